@@ -1,0 +1,7 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+# Test code spends its time in the product, so optimising it would only slow the build.
+add_compile_options(-O0)
+
+add_subdirectory(unit)
+add_subdirectory(api)
+add_subdirectory(e2e)
