@@ -1,0 +1,12 @@
+# The include bundler. It needs no server and no Protobuf, so it can be tested and fuzzed alone.
+add_library(yonder_includes STATIC
+  bundle.cc
+  directives.cc
+  expander.cc
+  macros.cc
+  options.cc
+  references.cc
+  rewrite.cc
+  search.cc
+  tokens.cc)
+target_link_libraries(yonder_includes PUBLIC yonder_base PRIVATE absl::strings)
