@@ -40,5 +40,12 @@ add_compile_definitions(
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER
-      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+      ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+      CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
+
+# Protobuf's headers take most of the time of compiling a file that uses them.
+function(yonder_precompile target)
+  target_precompile_headers(${target} PRIVATE <yonder/v1/service.pb.h> <functional> <memory>
+                            <absl/container/flat_hash_map.h> <absl/strings/str_cat.h> ${ARGN})
+endfunction()

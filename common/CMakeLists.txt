@@ -1,4 +1,12 @@
 # Needs no Protobuf, so that the command line and small tests stay quick to build.
-add_library(yonder_base STATIC result.cc)
+add_library(yonder_base STATIC
+  channel.cc file_descriptor.cc image_shape.cc region.cc result.cc shared_memory.cc shortcuts.cc
+  spinner.cc)
 target_include_directories(yonder_base SYSTEM PUBLIC ${OpenCL_INCLUDE_DIRS})
-target_link_libraries(yonder_base PUBLIC absl::strings Threads::Threads)
+target_link_libraries(yonder_base PUBLIC absl::strings absl::inlined_vector Threads::Threads)
+
+add_library(yonder_common STATIC info_table.cc info_value.cc messages.cc parameters.cc)
+target_link_libraries(yonder_common PUBLIC yonder_base yonder_proto absl::flat_hash_map)
+
+add_library(yonder_grpc STATIC grpc_bytes.cc)
+target_link_libraries(yonder_grpc PUBLIC yonder_common PkgConfig::grpc absl::synchronization)

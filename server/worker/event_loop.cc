@@ -1,0 +1,92 @@
+#include "server/worker/event_loop.h"
+
+namespace yonder::worker {
+namespace {
+
+// Completions are looked at after this many commands, however many more are waiting.
+constexpr int kCommandsPerStep = 64;
+// Some drivers never call back for a command that fails.
+constexpr std::chrono::milliseconds kCallbackPatience{100};
+
+}  // namespace
+
+EventLoop::EventLoop(Session& session, Channel& channel)
+    : session_(session),
+      channel_(channel),
+      arena_space_(256 * kKiB),
+      arena_(arena_space_.data(), arena_space_.size()) {}
+
+Status EventLoop::Run() {
+  while (!channel_.broken()) {
+    Result<bool> progress = Step();
+    if (progress.ok() && !*progress) {
+      spinner_.Until([&] {
+        progress = Step();
+        return !progress.ok() || *progress;
+      });
+    }
+    YONDER_TRY(progress);
+    if (!*progress) YONDER_TRY(Sleep());
+  }
+  return {};
+}
+
+Result<bool> EventLoop::Step() {
+  channel_.Pump();
+  YONDER_LET(dispatched, DispatchSome());
+  for (const auto& queue : session_.unflushed) {
+    clFlush(queue->handle.get());
+    queue->needs_flush = false;
+  }
+  session_.unflushed.clear();
+  YONDER_LET(completed, session_.completions.Poll());
+  const bool built = !session_.jobs.idle() && session_.jobs.Poll();
+  session_.responder.Flush();
+  return dispatched || completed || built;
+}
+
+bool EventLoop::MayDispatch() const {
+  return channel_.backlog() < kStreamWindow && !session_.host_memory.exhausted();
+}
+
+Result<bool> EventLoop::DispatchSome() {
+  int count = 0;
+  for (; count < kCommandsPerStep && MayDispatch(); ++count) {
+    if (batch_ == nullptr || next_command_ == batch_->commands_size()) {
+      YONDER_LET(received, ReceiveBatch());
+      if (!received) break;
+      if (batch_->commands().empty()) continue;
+    }
+    YONDER_TRY(dispatcher_.Dispatch(frame_.route, batch_->commands(next_command_++)));
+  }
+  return count > 0;
+}
+
+Result<bool> EventLoop::ReceiveBatch() {
+  if (!channel_.Receive(frame_)) return false;
+  arena_.Reset();
+  batch_ = v1::Batch::default_instance().New(&arena_);
+  next_command_ = 0;
+  if (frame_.route == kStreamRoute) session_.responder.UseStream();
+  if (batch_->ParseFromString(frame_.body)) return true;
+  const Status malformed(CL_INVALID_VALUE, "the client sent a malformed message");
+  if (frame_.route == kStreamRoute) return malformed;
+  batch_->Clear();
+  v1::Reply reply;
+  session_.responder.Send({frame_.route}, malformed, reply);
+  return true;
+}
+
+Status EventLoop::Sleep() {
+  if (!session_.completions.PrepareToSleep()) return {};
+  const bool watching = !session_.completions.idle();
+  const Deadline deadline = watching ? Clock::now() + kCallbackPatience : kNever;
+  const int others[] = {session_.wakeup->descriptor()};
+  channel_.Sleep(deadline, MayDispatch(), others);
+  if (MayDispatch() && channel_.HasInput()) return {};
+  session_.wakeup->Clear();
+  if (watching && Clock::now() >= deadline) YONDER_TRY(session_.completions.Poll(true));
+  return {};
+}
+
+}  // namespace yonder::worker
