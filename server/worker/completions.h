@@ -7,10 +7,10 @@
 #include <memory>
 
 #include "absl/container/inlined_vector.h"
+#include "common/wakeup.h"
 #include "server/worker/host_memory.h"
 #include "server/worker/objects.h"
 #include "server/worker/responder.h"
-#include "server/worker/wakeup.h"
 
 namespace yonder::worker {
 

@@ -7,7 +7,7 @@
 #include <list>
 #include <thread>
 
-#include "server/worker/wakeup.h"
+#include "common/wakeup.h"
 
 namespace yonder::worker {
 
