@@ -56,12 +56,13 @@ grpc::Status Relay::Exchange::WaitUntil(absl::FunctionRef<bool()> done) {
   return grpc::Status::OK;
 }
 
-Relay::Relay(WorkerLink link, std::function<void()> on_broken)
+Relay::Relay(WorkerLink link, const Wakeup& wakeup, std::function<void()> on_broken)
     : memory_(std::move(link.memory)),
       on_broken_(std::move(on_broken)),
       channel_(memory_->commands(), memory_->replies(), std::move(link.doorbell)),
       stream_(channel_, [this] { WakePump(); }),
       staging_(memory_),
+      wakeup_(wakeup),
       pump_([this] { Pump(); }) {}
 
 Relay::~Relay() {

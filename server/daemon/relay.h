@@ -46,7 +46,7 @@ class Relay {
   };
 
   // The pump calls `on_broken` if the worker leaves the channel or breaks its rules.
-  Relay(WorkerLink link, std::function<void()> on_broken);
+  Relay(WorkerLink link, const Wakeup& wakeup, std::function<void()> on_broken);
   ~Relay();
 
   CommandStream& stream() { return stream_; }
@@ -68,7 +68,7 @@ class Relay {
   CommandStream stream_;
   Staging staging_;
 
-  Wakeup wakeup_;
+  const Wakeup& wakeup_;
   // Lets a spinning pump notice the wakeup without a system call.
   std::atomic<bool> woken_ = false;
   std::atomic<bool> stopping_ = false;

@@ -92,7 +92,7 @@ grpc::Status Session::RunCall(grpc::ServerContext& context, bool streaming,
     return CallError({CL_INVALID_OPERATION, "this session's commands go through shared memory"});
   }
   if (relay_ == nullptr) {
-    relay_ = std::make_unique<Relay>(std::move(link_), [this] {
+    relay_ = std::make_unique<Relay>(std::move(link_), pump_wakeup_, [this] {
       channel_broken_ = true;
       wakeup_.Signal();
     });

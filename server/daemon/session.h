@@ -23,6 +23,8 @@ class Session {
 
   // Names the session in the log, where its secret name must not appear.
   uint64_t serial() const { return serial_; }
+  // False if the daemon was out of descriptors, and the session cannot be used.
+  bool has_wakeups() const { return wakeup_.descriptor() >= 0 && pump_wakeup_.descriptor() >= 0; }
 
   // Returns the reason once the session has ended and its worker is gone.
   std::string Supervise();
@@ -51,6 +53,7 @@ class Session {
   const std::string proof_;
   std::unique_ptr<Worker> worker_;
   Wakeup wakeup_;
+  Wakeup pump_wakeup_;
   std::atomic<bool> channel_broken_ = false;
 
   std::mutex mutex_;

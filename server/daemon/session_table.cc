@@ -68,12 +68,17 @@ Status SessionTable::Start(grpc::ServerContext& context, const v1::OpenSessionRe
   if (closed_) return {CL_DEVICE_NOT_AVAILABLE, kShuttingDown};
   const auto session = std::make_shared<Session>(
       options_, ++last_serial_, response.shared_memory().proof(), std::move(worker));
+  if (!session->has_wakeups()) return SystemError("create a session's descriptors");
+  try {
+    std::thread([this, name = name, session] { Supervise(name, *session); }).detach();
+  } catch (const std::system_error& error) {
+    return {CL_OUT_OF_RESOURCES, absl::StrCat("cannot start a session's thread: ", error.what())};
+  }
   sessions_.emplace(name, session);
   lock.unlock();
 
   spdlog::info("session {} opened for \"{}\" at {}, with worker {}", session->serial(),
                Printable(request.client_name()), context.peer(), pid);
-  std::thread([this, name = name, session] { Supervise(name, *session); }).detach();
   return {};
 }
 
