@@ -16,6 +16,10 @@ struct ImageShape {
   // A box of pixels as a box of bytes.
   Triple InBytes(const Triple& box) const { return {Multiply(box[0], element_size), box[1], box[2]}; }
   size_t FillColorSize() const;
+  bool HasSlices() const {
+    return type == CL_MEM_OBJECT_IMAGE3D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY ||
+           type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+  }
 
   cl_image_format format{};
   cl_mem_object_type type = 0;

@@ -76,7 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
                 continue
             if baseline is not None and baseline.get((suite, test)) != "pass":
                 continue
-            command = [str(program), test, *SUITES[suite][1:]]
+            command = [str(program), test, *SUITES[suite][1:], *arguments.extra]
             outcome = run_test(command, logs / f"{suite}.{test}", arguments.timeout)
             results[suite, test] = outcome
             if outcome != "pass":
@@ -108,6 +108,7 @@ def main() -> int:
     runner.add_argument("suites", nargs="+", choices=SUITES, metavar="SUITE")
     runner.add_argument("--timeout", type=float, default=300, help="seconds for one test")
     runner.add_argument("--passing-in", type=pathlib.Path, help="only what passed in these results")
+    runner.add_argument("--extra", action="append", default=[], help="an argument for each test")
     runner.set_defaults(action=run)
     comparer = commands.add_parser("compare", help="list what passed locally and not remotely")
     comparer.add_argument("local", type=pathlib.Path)
