@@ -1,5 +1,6 @@
 // yonderd: serves this machine's OpenCL devices over gRPC, with a worker process for each session.
 #include <fcntl.h>
+#include <grpc/grpc.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
@@ -78,6 +79,8 @@ Status Run(const Options& options) {
   YONDER_LET(stop, PrepareProcess());
   const auto stopping = [&] { return WaitReadable(stop.get(), Clock::now()); };
   StartLog(options);
+  // Never undone: gRPC's own teardown can wait ten seconds for a thread that polls.
+  grpc_init();
 
   YONDER_LET(addresses, ChooseAddresses(options));
   UnixAcceptor acceptor;

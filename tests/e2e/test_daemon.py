@@ -192,7 +192,8 @@ class SessionTest(GrpcTest):
         self.assertLess(int(process_status(daemon.pid)[21]) * os.sysconf("SC_PAGESIZE"), 200 * MIB)
         self.open(daemon).make_queue()
         workers = daemon.worker_pids()
-        self.assertEqual(daemon.stop(), 0)
+        daemon.process.terminate()
+        self.assertEqual(daemon.process.wait(5), 0)
         self.assertEqual([process_status(worker) for worker in workers], [None] * 3)
         self.assertEqual(list(daemon.folder.glob("yonder-worker-*")), [])
         with self.fails("ABORTED", text="shutting down"):
