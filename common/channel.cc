@@ -14,7 +14,8 @@ namespace yonder {
 void Channel::Send(uint32_t route, std::string_view body) {
   const Header header{static_cast<uint32_t>(body.size()), route};
   const std::lock_guard lock(send_mutex_);
-  for (auto part : {std::string_view(reinterpret_cast<const char*>(&header), sizeof header), body}) {
+  for (auto part :
+       {std::string_view(reinterpret_cast<const char*>(&header), sizeof header), body}) {
     if (backlog_.empty()) part.remove_prefix(Write(part));
     if (part.empty()) continue;
     backlog_.emplace_back(part);

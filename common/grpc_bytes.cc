@@ -78,9 +78,8 @@ grpc::ByteBuffer TransferMessage::Serialize(std::span<const std::byte> data, voi
   fields.set_size(size);
   std::string header = fields.SerializeAsString();
   AppendFieldHeader(v1::TransferRequest::kDataFieldNumber, data.size(), header);
-  const grpc::Slice parts[] = {
-      grpc::Slice(header),
-      grpc::Slice(const_cast<std::byte*>(data.data()), data.size(), done, argument)};
+  const grpc::Slice parts[] = {grpc::Slice(header), grpc::Slice(const_cast<std::byte*>(data.data()),
+                                                                data.size(), done, argument)};
   return {parts, std::size(parts)};
 }
 

@@ -75,8 +75,8 @@ bool IsImageType(cl_mem_object_type type) {
 }
 
 Result<ImageShape> ImageShape::Make(cl_image_format format, const cl_image_desc& description) {
-  ImageShape shape{format, description.image_type, ElementSize(format),
-                   {description.image_width, 1, 1}};
+  ImageShape shape{
+      format, description.image_type, ElementSize(format), {description.image_width, 1, 1}};
   if (shape.element_size == 0) {
     return Status(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the channel order and type are no format");
   }

@@ -14,7 +14,9 @@ struct ImageShape {
   cl_image_desc Describe() const;
   Status CheckBox(const Triple& origin, const Triple& region) const;
   // A box of pixels as a box of bytes.
-  Triple InBytes(const Triple& box) const { return {Multiply(box[0], element_size), box[1], box[2]}; }
+  Triple InBytes(const Triple& box) const {
+    return {Multiply(box[0], element_size), box[1], box[2]};
+  }
   size_t FillColorSize() const;
   bool HasSlices() const {
     return type == CL_MEM_OBJECT_IMAGE3D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY ||

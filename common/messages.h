@@ -12,17 +12,17 @@
 #include "yonder/v1/commands.pb.h"
 
 // The commands that have an Ordering, as X(case, field).
-#define YONDER_QUEUED_COMMANDS(X)    \
-  X(kEnqueueKernel, enqueue_kernel)  \
-  X(kEnqueueMarker, enqueue_marker)  \
-  X(kReadBuffer, read_buffer)        \
-  X(kWriteBuffer, write_buffer)      \
-  X(kCopyBuffer, copy_buffer)        \
-  X(kFillBuffer, fill_buffer)        \
-  X(kReadImage, read_image)          \
-  X(kWriteImage, write_image)        \
-  X(kCopyImage, copy_image)          \
-  X(kFillImage, fill_image)          \
+#define YONDER_QUEUED_COMMANDS(X)   \
+  X(kEnqueueKernel, enqueue_kernel) \
+  X(kEnqueueMarker, enqueue_marker) \
+  X(kReadBuffer, read_buffer)       \
+  X(kWriteBuffer, write_buffer)     \
+  X(kCopyBuffer, copy_buffer)       \
+  X(kFillBuffer, fill_buffer)       \
+  X(kReadImage, read_image)         \
+  X(kWriteImage, write_image)       \
+  X(kCopyImage, copy_image)         \
+  X(kFillImage, fill_image)         \
   X(kMigrate, migrate)
 
 namespace yonder {

@@ -50,14 +50,16 @@ Status CheckArgumentIndex(const v1::Signature& signature, size_t index) {
 
 Status CheckArgumentKind(v1::Parameter::Kind wanted, v1::Parameter::Kind given) {
   if (wanted == given || wanted == v1::Parameter::KIND_UNSPECIFIED) return {};
-  return {MismatchCode(wanted), absl::StrCat("it takes ", KindName(wanted), ", not ", KindName(given))};
+  return {MismatchCode(wanted),
+          absl::StrCat("it takes ", KindName(wanted), ", not ", KindName(given))};
 }
 
 Status ArgumentError(const v1::Signature& signature, size_t index, const Status& failure) {
   const v1::Parameter& parameter = signature.parameters(static_cast<int>(index));
   const std::string declaration =
-      parameter.name().empty() ? ""
-                               : absl::StrCat(" (", parameter.type_name(), " ", parameter.name(), ")");
+      parameter.name().empty()
+          ? ""
+          : absl::StrCat(" (", parameter.type_name(), " ", parameter.name(), ")");
   return {failure.code(), absl::StrCat("kernel ", signature.name(), ", argument ", index,
                                        declaration, ": ", failure.message())};
 }

@@ -6,7 +6,7 @@ namespace yonder {
 
 std::string_view ErrorName(cl_int code) {
 #define YONDER_NAME(name) \
-  case name: \
+  case name:              \
     return #name;
   switch (code) {
     YONDER_NAME(CL_SUCCESS)

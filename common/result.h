@@ -53,11 +53,11 @@ std::string_view ErrorName(cl_int code);
 }  // namespace yonder
 
 // Returns from the calling function if a Status or Result has failed.
-#define YONDER_TRY(...)                                              \
-  do {                                                               \
-    if (const auto& yonder_try = (__VA_ARGS__); !yonder_try.ok()) {  \
-      return yonder_try.status();                                    \
-    }                                                                \
+#define YONDER_TRY(...)                                             \
+  do {                                                              \
+    if (const auto& yonder_try = (__VA_ARGS__); !yonder_try.ok()) { \
+      return yonder_try.status();                                   \
+    }                                                               \
   } while (false)
 
 // Declares `name` as the value of a Result, or returns its failure from the calling function.

@@ -41,9 +41,9 @@ SharedMemory::~SharedMemory() { munmap(contents_, sizeof(Contents)); }
 
 Result<std::span<std::byte>> SharedMemory::Slot(uint64_t slot, size_t size) const {
   if (slot < 1 || slot > kSlotCount || size > kSlotSize) {
-    return Status(CL_INVALID_VALUE, absl::StrCat("there is no slot ", slot, " of ", size,
-                                                 " bytes; a session has ", kSlotCount, " of ",
-                                                 kSlotSize));
+    return Status(CL_INVALID_VALUE,
+                  absl::StrCat("there is no slot ", slot, " of ", size, " bytes; a session has ",
+                               kSlotCount, " of ", kSlotSize));
   }
   return staging().subspan((slot - 1) * kSlotSize, size);
 }

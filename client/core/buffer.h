@@ -27,7 +27,8 @@ class Buffer final : public Memory {
                  const void* source);
   Enqueued TransferRectangle(Queue& queue, const Ordering& ordering,
                              HostTransfer::Direction direction, const Triple& region,
-                             const Placement& in_buffer, const Placement& in_host, const void* host);
+                             const Placement& in_buffer, const Placement& in_host,
+                             const void* host);
   Enqueued CopyTo(Queue& queue, const Ordering& ordering, Buffer& target, size_t offset,
                   size_t target_offset, size_t size);
   Enqueued CopyRectangleTo(Queue& queue, const Ordering& ordering, Buffer& target,
@@ -44,8 +45,8 @@ class Buffer final : public Memory {
  private:
   Result<DeviceArea> Area(const Queue& queue, size_t offset, const Layout& layout) const;
   Result<DeviceArea> Area(const Queue& queue, const Triple& region, const Placement& place) const;
-  Enqueued Copy(Queue& queue, cl_command_type type, const Ordering& ordering, const DeviceArea& from,
-                Buffer& target, const DeviceArea& to);
+  Enqueued Copy(Queue& queue, cl_command_type type, const Ordering& ordering,
+                const DeviceArea& from, Buffer& target, const DeviceArea& to);
 };
 
 // The commands that buffers and SVM share.

@@ -16,8 +16,8 @@ class Context final : public Object {
   static constexpr cl_int kInvalid = CL_INVALID_CONTEXT;
 
   // `properties` are only kept, for queries.
-  static Result<std::shared_ptr<Context>> Create(const Devices& devices,
-                                                 std::vector<cl_context_properties> properties = {});
+  static Result<std::shared_ptr<Context>> Create(
+      const Devices& devices, std::vector<cl_context_properties> properties = {});
   Context(uint64_t id, Devices devices, std::vector<cl_context_properties> properties);
   ~Context() override;
 

@@ -38,7 +38,8 @@ class Device final : public Object {
     cl_ulong host;
   };
 
-  Device(std::shared_ptr<Platform> platform, std::shared_ptr<Device> parent, v1::Device description);
+  Device(std::shared_ptr<Platform> platform, std::shared_ptr<Device> parent,
+         v1::Device description);
 
   const std::shared_ptr<Platform>& platform() const { return platform_; }
   // Null for a root device.
@@ -51,7 +52,8 @@ class Device final : public Object {
 
   // The first only counts the devices that the second would make.
   Result<cl_uint> CountPartition(std::span<const cl_device_partition_property> properties);
-  Result<Devices> Partition(std::span<const cl_device_partition_property> properties, cl_uint count);
+  Result<Devices> Partition(std::span<const cl_device_partition_property> properties,
+                            cl_uint count);
 
   Result<Timers> ReadTimers();
 

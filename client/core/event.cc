@@ -167,10 +167,11 @@ void Event::SendPiece(v1::Command& command, Connection::ReplyHandler on_reply) {
 void Event::SendOnTrial(v1::Command& command, std::function<void(Status)> on_verdict) {
   if (remote_id_ == 0) remote_id_ = connection().NewId();
   Order(command);
-  connection().Send(command, [self = shared(), on_verdict = std::move(on_verdict)](v1::Reply& reply) {
-    self->withdrawn_ = reply.has_error();
-    on_verdict(ReplyStatus(reply));
-  });
+  connection().Send(command,
+                    [self = shared(), on_verdict = std::move(on_verdict)](v1::Reply& reply) {
+                      self->withdrawn_ = reply.has_error();
+                      on_verdict(ReplyStatus(reply));
+                    });
   v1::Command wait;
   wait.mutable_wait()->add_events(remote_id_);
   Await(wait, nullptr);

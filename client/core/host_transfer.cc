@@ -168,9 +168,10 @@ class StagedTransfer final : public TransferTask {
       ++in_flight_;
       ++unsent_;
       event_->BeginWork();
-      session_->staging().Take([this, event = event_->shared(), piece = TakeNextPiece()](uint32_t slot) {
-        IsUpload(piece) ? Copy(piece, slot) : Send(piece, slot);
-      });
+      session_->staging().Take(
+          [this, event = event_->shared(), piece = TakeNextPiece()](uint32_t slot) {
+            IsUpload(piece) ? Copy(piece, slot) : Send(piece, slot);
+          });
     }
     NoteIfSent();
     event_->EndWork();

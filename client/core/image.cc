@@ -29,7 +29,8 @@ Status CheckDimensions(const Context& context, const ImageShape& shape) {
   Triple limits{limit(CL_DEVICE_IMAGE2D_MAX_WIDTH), limit(CL_DEVICE_IMAGE2D_MAX_HEIGHT),
                 limit(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE)};
   if (shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY) limits[1] = limits[2];
-  if (shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) limits[0] = limit(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
+  if (shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+    limits[0] = limit(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
   if (shape.type == CL_MEM_OBJECT_IMAGE3D) {
     limits = {limit(CL_DEVICE_IMAGE3D_MAX_WIDTH), limit(CL_DEVICE_IMAGE3D_MAX_HEIGHT),
               limit(CL_DEVICE_IMAGE3D_MAX_DEPTH)};
@@ -44,12 +45,14 @@ Status CheckParent(const Context& context, const ImageShape& shape, const Memory
   if (parent != nullptr && parent->context().get() == &context) {
     const cl_mem_object_type type = parent->description().type;
     const bool is_2d = shape.type == CL_MEM_OBJECT_IMAGE2D;
-    if (type == CL_MEM_OBJECT_BUFFER ? needs_buffer || is_2d : is_2d && type == shape.type) return {};
+    if (type == CL_MEM_OBJECT_BUFFER ? needs_buffer || is_2d : is_2d && type == shape.type)
+      return {};
   }
   return {CL_INVALID_IMAGE_DESCRIPTOR, "this type of image cannot be made from that object"};
 }
 
-v1::Command CreateImageCommand(const Context& context, cl_mem_flags flags, const ImageShape& shape) {
+v1::Command CreateImageCommand(const Context& context, cl_mem_flags flags,
+                               const ImageShape& shape) {
   v1::Command command;
   v1::CreateImageRequest& request = *command.mutable_create_image();
   const cl_image_desc sizes = shape.Describe();
@@ -130,7 +133,8 @@ Result<std::shared_ptr<Image>> Image::Create(const std::shared_ptr<Context>& con
 
   if (row_pitch == 0) row_pitch = layout->region[0];
   if (shape.HasSlices()) {
-    slice_pitch = shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? layout->row_pitch : layout->slice_pitch;
+    slice_pitch =
+        shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY ? layout->row_pitch : layout->slice_pitch;
   }
   auto image = std::make_shared<Image>(request.id(), context, std::move(memory), shape, row_pitch,
                                        slice_pitch);

@@ -38,7 +38,8 @@ const void* ReadHandle(const void* value) {
 
 Status Kernel::CheckParameter(cl_uint index, Parameter::Kind given) const {
   YONDER_TRY(CheckArgumentIndex(signature(), index));
-  const Status kind = CheckArgumentKind(signature().parameters(static_cast<int>(index)).kind(), given);
+  const Status kind =
+      CheckArgumentKind(signature().parameters(static_cast<int>(index)).kind(), given);
   return kind.ok() ? kind : ArgumentError(signature(), index, kind);
 }
 
@@ -111,7 +112,8 @@ Status Kernel::SetMemory(cl_uint index, const std::shared_ptr<Memory>& memory) {
 Status Kernel::SetSampler(cl_uint index, const std::shared_ptr<Sampler>& sampler) {
   YONDER_TRY(CheckParameter(index, Parameter::KIND_SAMPLER));
   if (sampler == nullptr || sampler->context() != context()) {
-    return ArgumentError(signature(), index, {CL_INVALID_SAMPLER, "it is no sampler of this context"});
+    return ArgumentError(signature(), index,
+                         {CL_INVALID_SAMPLER, "it is no sampler of this context"});
   }
   const std::lock_guard lock(mutex_);
   Bind(index, sampler).set_sampler(sampler->id());
@@ -131,8 +133,9 @@ Status Kernel::SetSvmPointer(cl_uint index, const void* pointer) {
   YONDER_TRY(CheckArgumentIndex(signature(), index));
   const auto svm = context()->FindSvm(pointer);
   if (!CheckParameter(index, Parameter::KIND_BUFFER).ok() || (pointer != nullptr && !svm)) {
-    return ArgumentError(signature(), index,
-                         {CL_INVALID_ARG_VALUE, "it needs a pointer parameter and SVM to point to"});
+    return ArgumentError(
+        signature(), index,
+        {CL_INVALID_ARG_VALUE, "it needs a pointer parameter and SVM to point to"});
   }
   if (svm == nullptr) return SetMemory(index, nullptr);
   const std::lock_guard lock(mutex_);

@@ -32,9 +32,8 @@ class Kernel::LaunchTask final : public Task {
     kernel_.server_is_current_ = false;
     if (trial_ != nullptr && trial_->open) {
       trial_->sent = true;
-      event.SendOnTrial(command_, [trial = trial_](Status verdict) {
-        trial->verdict = std::move(verdict);
-      });
+      event.SendOnTrial(command_,
+                        [trial = trial_](Status verdict) { trial->verdict = std::move(verdict); });
     } else {
       event.SendPiece(command_);
     }
@@ -115,7 +114,7 @@ Result<KernelDefinition::LaunchShape> Kernel::CheckRange(const Device& device,
   for (const Binding& binding : bindings_) {
     local_memory = Add(local_memory, binding.argument.local_size());
   }
-  return KernelDefinition::LaunchShape{device.id(), dimensions, local[0], local[1],
+  return KernelDefinition::LaunchShape{device.id(), dimensions, local[0],    local[1],
                                        local[2],    oddities,   local_memory};
 }
 
@@ -164,8 +163,8 @@ Enqueued Kernel::Launch(Queue& queue, const Ordering& ordering, const NdRange& r
   connection().Wait(lock, [&] { return trial->verdict.has_value(); });
   lock.unlock();
   if (!trial->verdict->ok()) {
-    return Status(trial->verdict->code(), absl::StrCat("kernel ", signature().name(),
-                                                       ": ", trial->verdict->message()));
+    return Status(trial->verdict->code(),
+                  absl::StrCat("kernel ", signature().name(), ": ", trial->verdict->message()));
   }
   definition_lock.lock();
   if (definition_->accepted_launches.size() >= kMaxAcceptedLaunches) {

@@ -26,7 +26,8 @@ Result<cl_map_flags> CheckMapFlags(cl_map_flags flags) {
 Status CheckMemoryFlags(cl_mem_flags flags) {
   const bool uses_host = (flags & CL_MEM_USE_HOST_PTR) != 0;
   if ((flags & ~(kKernelAccessFlags | kHostAccessFlags | kHostPointerFlags)) != 0 ||
-      std::popcount(flags & kKernelAccessFlags) > 1 || std::popcount(flags & kHostAccessFlags) > 1 ||
+      std::popcount(flags & kKernelAccessFlags) > 1 ||
+      std::popcount(flags & kHostAccessFlags) > 1 ||
       (uses_host && std::popcount(flags & kHostPointerFlags) > 1)) {
     return {CL_INVALID_VALUE, "the memory flags are unknown or contradict each other"};
   }
@@ -122,7 +123,8 @@ void Memory::AddDestructorCallback(std::function<void()> callback) {
 }
 
 bool Memory::IsWatched() const {
-  return !destructor_callbacks_.empty() || (description_.parent && description_.parent->IsWatched());
+  return !destructor_callbacks_.empty() ||
+         (description_.parent && description_.parent->IsWatched());
 }
 
 Enqueued Memory::Unmap(Queue& queue, const Ordering& ordering, const void* pointer) {

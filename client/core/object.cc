@@ -74,8 +74,8 @@ void Object::SetDispatchTable(const void* table) { Handles().dispatch_table = ta
 
 Info Object::VendorInfo(cl_uint parameter) {
   if (id_ == 0 || parameter < kFirstExtensionParameter || FindInfoQuery(parameter) != nullptr) {
-    return Status(CL_INVALID_VALUE, absl::StrCat("0x", absl::Hex(parameter),
-                                                 " is no query for this kind of object"));
+    return Status(CL_INVALID_VALUE,
+                  absl::StrCat("0x", absl::Hex(parameter), " is no query for this kind of object"));
   }
   v1::GetInfoRequest request;
   request.set_object(id_);

@@ -52,8 +52,9 @@ Result<ProgramPointer> Program::FromSource(const std::shared_ptr<Context>& conte
   return program;
 }
 
-Result<ProgramPointer> Program::Load(const std::shared_ptr<Context>& context, const Devices& devices,
-                                     v1::Command& command, std::span<cl_int> binary_status) {
+Result<ProgramPointer> Program::Load(const std::shared_ptr<Context>& context,
+                                     const Devices& devices, v1::Command& command,
+                                     std::span<cl_int> binary_status) {
   YONDER_LET(chosen, ChooseDevices(devices, context->devices()));
   v1::CreateProgramRequest& request = *command.mutable_create_program();
   request.set_id(context->connection().NewId());

@@ -29,7 +29,8 @@ class Program final : public ContextChild {
                                              std::span<const std::string_view> binaries,
                                              std::span<cl_int> binary_status = {});
   static Result<ProgramPointer> FromBuiltInKernels(const std::shared_ptr<Context>& context,
-                                                   const Devices& devices, const std::string& names);
+                                                   const Devices& devices,
+                                                   const std::string& names);
   // No devices means all. A failed link may still set `program`, which then has the log.
   static Status Link(const std::shared_ptr<Context>& context, const Devices& devices,
                      const std::string& options, std::span<const ProgramPointer> inputs,
@@ -63,8 +64,9 @@ class Program final : public ContextChild {
   };
 
   // Sends a creation that the driver may refuse.
-  static Result<ProgramPointer> Load(const std::shared_ptr<Context>& context, const Devices& devices,
-                                     v1::Command& command, std::span<cl_int> binary_status);
+  static Result<ProgramPointer> Load(const std::shared_ptr<Context>& context,
+                                     const Devices& devices, v1::Command& command,
+                                     std::span<cl_int> binary_status);
   Status RunBuild(const Devices& devices, const std::string& options,
                   std::span<const SourceFile> headers, bool compile_only);
   Status BeginBuild();

@@ -92,7 +92,9 @@ Result<bool> Queue::Finish(Deadline deadline) {
   if (!idle()) {
     const bool covered = in_order() && !has_untracked_ && !has_early_writes_;
     last = covered ? gate_->shared() : TrackFinish({});
-    if (!connection().Wait(lock, [&] { return last->complete_; }, deadline)) return false;
+    if (!connection().Wait(
+            lock, [&] { return last->complete_; }, deadline))
+      return false;
   }
   const Status failure = connection().TakeQueueFailure(id());
   lock.unlock();
@@ -105,7 +107,8 @@ Result<bool> Queue::Finish(Deadline deadline) {
 EventPointer Queue::TrackFinish(const Uses& uses) {
   v1::Command command;
   command.mutable_finish()->set_queue(id());
-  return Track(CL_COMMAND_MARKER, {}, uses, std::make_unique<CommandTask>(std::move(command)), true);
+  return Track(CL_COMMAND_MARKER, {}, uses, std::make_unique<CommandTask>(std::move(command)),
+               true);
 }
 
 void Queue::KeepUntilIdle(const std::shared_ptr<Object>& object) {

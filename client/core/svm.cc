@@ -54,7 +54,8 @@ Result<void*> Svm::Allocate(Context& context, cl_svm_mem_flags flags, size_t siz
     request.set_alignment(alignment);
     YONDER_LET(reply, connection.Call(command));
     if (ReserveAddresses(reply.created().address(), size)) {
-      const auto svm = std::make_shared<Svm>(context, request.id(), reply.created().address(), size);
+      const auto svm =
+          std::make_shared<Svm>(context, request.id(), reply.created().address(), size);
       context.AddSvm(svm);
       return svm->address();
     }

@@ -33,7 +33,8 @@ using Ref = std::shared_ptr<Kind>;
 
 template <typename Kind>
 Result<Ref<Kind>> Cast(const void* handle, cl_int code = Kind::kInvalid) {
-  if (auto object = std::dynamic_pointer_cast<Kind>(core::Object::FromHandle(handle))) return object;
+  if (auto object = std::dynamic_pointer_cast<Kind>(core::Object::FromHandle(handle)))
+    return object;
   return Status(code, "a handle is null, released, or of the wrong kind");
 }
 
@@ -79,7 +80,8 @@ Status Release(Ref<Kind> object) {
   if (!object->Release()) return {Kind::kInvalid, "it has been released already"};
   const uint64_t callbacks_before = core::DestructorCallbacks::posted_by_this_thread();
   object = nullptr;
-  if (core::DestructorCallbacks::posted_by_this_thread() != callbacks_before) core::SettleCallbacks();
+  if (core::DestructorCallbacks::posted_by_this_thread() != callbacks_before)
+    core::SettleCallbacks();
   return {};
 }
 

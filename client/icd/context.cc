@@ -22,7 +22,8 @@ Result<const void*> ReadContextProperties(const Properties& properties) {
 }
 
 Result<Ref<Context>> CreateContext(const cl_context_properties* list, cl_uint count,
-                                   const cl_device_id* handles, ErrorCallback callback, void* data) {
+                                   const cl_device_id* handles, ErrorCallback callback,
+                                   void* data) {
   const Properties properties = CopyProperties(list);
   YONDER_LET(platform, ReadContextProperties(properties));
   YONDER_TRY(Require(callback != nullptr || data == nullptr, "there is data but no callback"));

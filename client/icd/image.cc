@@ -126,9 +126,11 @@ Result<core::Mapped> MapImage(const QueueRef& queue, const Ref<Image>& image, cl
                               size_t* row_pitch, size_t* slice_pitch, Ordering ordering) {
   YONDER_LET(corner, ReadTriple(origin));
   YONDER_LET(box, ReadTriple(region));
-  YONDER_TRY(Require(row_pitch != nullptr && (slice_pitch != nullptr || !image->shape().HasSlices()),
-                     "there is no room for a pitch"));
-  YONDER_LET(mapped, image->Map(*queue, Blocking(std::move(ordering), blocking), flags, corner, box));
+  YONDER_TRY(
+      Require(row_pitch != nullptr && (slice_pitch != nullptr || !image->shape().HasSlices()),
+              "there is no room for a pitch"));
+  YONDER_LET(mapped,
+             image->Map(*queue, Blocking(std::move(ordering), blocking), flags, corner, box));
   *row_pitch = mapped.row_pitch;
   if (slice_pitch != nullptr) *slice_pitch = mapped.slice_pitch;
   return mapped;

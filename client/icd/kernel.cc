@@ -47,8 +47,9 @@ Status SetKernelExecInfo(const Ref<Kernel>& kernel, cl_kernel_exec_info paramete
   if (parameter == CL_KERNEL_EXEC_INFO_SVM_PTRS && size % sizeof(void*) == 0) {
     return kernel->SetIndirectSvm({static_cast<const void* const*>(value), size / sizeof(void*)});
   }
-  YONDER_TRY(Require(parameter == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && size == sizeof(cl_bool),
-                     "the parameter is unknown, or has the wrong size"));
+  YONDER_TRY(
+      Require(parameter == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && size == sizeof(cl_bool),
+              "the parameter is unknown, or has the wrong size"));
   if (*static_cast<const cl_bool*>(value) == CL_FALSE) return {};
   return {CL_INVALID_OPERATION, "fine-grained SVM cannot work remotely"};
 }
@@ -87,7 +88,9 @@ Enqueued EnqueueNdRangeKernel(const Ref<core::Queue>& queue, const Ref<Kernel>& 
   const auto copy = [&](const size_t* sizes) {
     return core::NdRange::Sizes(sizes, sizes != nullptr ? sizes + dimensions : sizes);
   };
-  if (global == nullptr) return Status(CL_INVALID_GLOBAL_WORK_SIZE, "the global size is null");
+  // No global size means no work-items.
+  constexpr Triple kEmpty{};
+  if (global == nullptr) global = kEmpty.data();
   return kernel->Launch(*queue, ordering, {copy(global), copy(local), copy(offset)});
 }
 

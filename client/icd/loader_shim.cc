@@ -38,7 +38,8 @@ void Load() {
   // Another version of gRPC or Protobuf in the program would take over Yonder's calls. Deep binding
   // prevents that, but it gets along badly with sanitizers and replaced allocators, so it is used
   // only where it is needed.
-  constexpr const char* kProtobufSymbol = "_ZNK6google8protobuf11MessageLite17SerializeAsStringB5cxx11Ev";
+  constexpr const char* kProtobufSymbol =
+      "_ZNK6google8protobuf11MessageLite17SerializeAsStringB5cxx11Ev";
   const bool clash = HasForeign("grpc_init", YONDER_GRPC_SONAME) ||
                      (HasForeign(kProtobufSymbol, YONDER_PROTOBUF_SONAME) &&
                       HasForeign(kProtobufSymbol, YONDER_PROTOBUF_LITE_SONAME));
@@ -82,7 +83,8 @@ cl_int CL_API_CALL clGetPlatformInfo(cl_platform_id platform, cl_platform_info p
 
 void* CL_API_CALL clGetExtensionFunctionAddress(const char* name) {
   if (name == nullptr) return nullptr;
-  if (std::strcmp(name, "clIcdGetPlatformIDsKHR") == 0) return reinterpret_cast<void*>(GetPlatformIds);
+  if (std::strcmp(name, "clIcdGetPlatformIDsKHR") == 0)
+    return reinterpret_cast<void*>(GetPlatformIds);
   if (std::strcmp(name, "clGetPlatformInfo") == 0) return reinterpret_cast<void*>(GetPlatformInfo);
   return loaded_table != nullptr ? loaded_table->clGetExtensionFunctionAddress(name) : nullptr;
 }

@@ -17,7 +17,8 @@ const Devices& RootDevices() {
   static const Devices* const devices = [] {
     std::vector<std::string> failures;
     auto* found = new Devices(core::ConnectAll(core::ConfiguredServers(), failures));
-    for (const std::string& failure : failures) std::fprintf(stderr, "yonder: %s\n", failure.c_str());
+    for (const std::string& failure : failures)
+      std::fprintf(stderr, "yonder: %s\n", failure.c_str());
     return found;
   }();
   return *devices;
@@ -27,7 +28,8 @@ template <typename Handle, typename Kind>
 Status WriteHandles(const std::vector<Ref<Kind>>& objects, cl_uint capacity, Handle* handles,
                     cl_uint* count) {
   YONDER_TRY(Require(handles != nullptr ? capacity > 0 : count != nullptr, "there is no room"));
-  for (size_t index = 0; handles != nullptr && index < capacity && index < objects.size(); ++index) {
+  for (size_t index = 0; handles != nullptr && index < capacity && index < objects.size();
+       ++index) {
     handles[index] = static_cast<Handle>(objects[index]->handle());
   }
   if (count != nullptr) *count = objects.size();
@@ -86,13 +88,16 @@ Status CreateSubDevices(const Ref<Device>& device, const cl_device_partition_pro
   return {};
 }
 
-Status RetainDevice(const Ref<Device>& device) { return device->parent() ? Retain(device) : Status(); }
+Status RetainDevice(const Ref<Device>& device) {
+  return device->parent() ? Retain(device) : Status();
+}
 
 Status ReleaseDevice(const Ref<Device>& device) {
   return device->parent() ? Release(device) : Status();
 }
 
-Status GetDeviceAndHostTimer(const Ref<Device>& device, cl_ulong* device_time, cl_ulong* host_time) {
+Status GetDeviceAndHostTimer(const Ref<Device>& device, cl_ulong* device_time,
+                             cl_ulong* host_time) {
   YONDER_LET(timers, device->ReadTimers());
   YONDER_TRY(Require(device_time != nullptr && host_time != nullptr, "a timestamp is null"));
   *device_time = timers.device;
@@ -165,7 +170,8 @@ Result<Devices> DevicesOfType(const void* platform, cl_device_type type) {
     const cl_device_type own = device->Number(CL_DEVICE_TYPE) & ~CL_DEVICE_TYPE_DEFAULT;
     if (((own | std::exchange(default_bit, 0)) & type) != 0) devices.push_back(device);
   }
-  if (devices.empty()) return Status(CL_DEVICE_NOT_FOUND, "the platform has no device of that type");
+  if (devices.empty())
+    return Status(CL_DEVICE_NOT_FOUND, "the platform has no device of that type");
   return devices;
 }
 
@@ -182,7 +188,8 @@ void AddPlatformEntries(cl_icd_dispatch& table) {
   table.clUnloadCompiler = kEntry<UnloadCompiler>;
   table.clUnloadPlatformCompiler = kEntry<UnloadPlatformCompiler>;
   table.clGetExtensionFunctionAddress = GetExtensionFunctionAddress;
-  table.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id /*platform*/, const char* name) {
+  table.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id /*platform*/,
+                                                      const char* name) {
     return GetExtensionFunctionAddress(name);
   };
 }

@@ -31,20 +31,23 @@ Result<Ref<Program>> CreateWithSource(const Ref<core::Context>& context, cl_uint
 }
 
 Result<Ref<Program>> CreateWithIl(const Ref<core::Context>& context, const void* il, size_t size) {
-  return Program::FromIl(context, il != nullptr ? std::string(static_cast<const char*>(il), size) : "");
+  return Program::FromIl(context,
+                         il != nullptr ? std::string(static_cast<const char*>(il), size) : "");
 }
 
 Result<Ref<Program>> CreateWithBinary(const Ref<core::Context>& context, cl_uint count,
                                       const cl_device_id* handles, const size_t* lengths,
                                       const unsigned char** pointers, cl_int* statuses) {
-  YONDER_TRY(Require(count > 0 && lengths != nullptr && pointers != nullptr, "there are no binaries"));
+  YONDER_TRY(
+      Require(count > 0 && lengths != nullptr && pointers != nullptr, "there are no binaries"));
   YONDER_LET(devices, CastAll<core::Device>(count, handles));
   std::vector<std::string_view> binaries(count, "");
   for (cl_uint index = 0; index < count; ++index) {
     if (pointers[index] == nullptr) continue;
     binaries[index] = {reinterpret_cast<const char*>(pointers[index]), lengths[index]};
   }
-  return Program::FromBinaries(context, devices, binaries, {statuses, statuses != nullptr ? count : 0});
+  return Program::FromBinaries(context, devices, binaries,
+                               {statuses, statuses != nullptr ? count : 0});
 }
 
 Result<Ref<Program>> CreateWithBuiltInKernels(const Ref<core::Context>& context, cl_uint count,
@@ -91,8 +94,8 @@ Status CompileProgram(const Ref<Program>& program, cl_uint count, const cl_devic
 
 // A failed link gives an error and a program, which has the log.
 Result<Flawed> LinkProgram(const Ref<core::Context>& context, cl_uint count,
-                          const cl_device_id* handles, const char* options, cl_uint input_count,
-                          const cl_program* input_handles, BuildCallback callback, void* data) {
+                           const cl_device_id* handles, const char* options, cl_uint input_count,
+                           const cl_program* input_handles, BuildCallback callback, void* data) {
   YONDER_LET(devices, ReadBuildTarget(count, handles, callback, data));
   YONDER_LET(inputs, CastAll<Program>(input_count, input_handles));
   Ref<Program> program;

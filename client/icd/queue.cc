@@ -48,7 +48,9 @@ Enqueued EnqueueMarker(const Ref<Queue>& queue, cl_event* event) {
   return queue->Mark(CL_COMMAND_MARKER, {.wants_event = true});
 }
 
-Status EnqueueBarrier(const Ref<Queue>& queue) { return queue->Mark(CL_COMMAND_BARRIER, {}).status(); }
+Status EnqueueBarrier(const Ref<Queue>& queue) {
+  return queue->Mark(CL_COMMAND_BARRIER, {}).status();
+}
 
 Status EnqueueWaitForEvents(const Ref<Queue>& queue, cl_uint count, const cl_event* handles) {
   YONDER_TRY(Require(count > 0, "there are no events to wait for"));

@@ -23,18 +23,19 @@ Enqueued EnqueueSvmFree(const Ref<core::Queue>& queue, cl_uint count, void** lis
                         FreeCallback callback, void* data, const Ordering& ordering) {
   YONDER_TRY(core::CheckHasSvm(*queue->device()));
   YONDER_TRY(Require((count == 0) == (list == nullptr), "the list and its length disagree"));
-  return core::EnqueueHostWork(
-      *queue, CL_COMMAND_SVM_FREE, ordering,
-      [=, pointers = std::vector<void*>(list, list + count)]() mutable {
-        if (callback != nullptr) {
-          return callback(static_cast<cl_command_queue>(queue->handle()), count, pointers.data(), data);
-        }
-        for (void* pointer : pointers) queue->context()->RemoveSvm(pointer);
-      });
+  return core::EnqueueHostWork(*queue, CL_COMMAND_SVM_FREE, ordering,
+                               [=, pointers = std::vector<void*>(list, list + count)]() mutable {
+                                 if (callback != nullptr) {
+                                   return callback(static_cast<cl_command_queue>(queue->handle()),
+                                                   count, pointers.data(), data);
+                                 }
+                                 for (void* pointer : pointers)
+                                   queue->context()->RemoveSvm(pointer);
+                               });
 }
 
-Enqueued SvmMemcpy(const Ref<core::Queue>& queue, cl_bool blocking, void* target, const void* source,
-                   size_t size, Ordering ordering) {
+Enqueued SvmMemcpy(const Ref<core::Queue>& queue, cl_bool blocking, void* target,
+                   const void* source, size_t size, Ordering ordering) {
   return Svm::Copy(*queue, Blocking(std::move(ordering), blocking), target, source, size);
 }
 
@@ -53,7 +54,8 @@ Enqueued SvmUnmap(const Ref<core::Queue>& queue, void* pointer, const Ordering& 
 }
 
 Enqueued SvmMigrateMem(const Ref<core::Queue>& queue, cl_uint count, const void** pointers,
-                       const size_t* sizes, cl_mem_migration_flags flags, const Ordering& ordering) {
+                       const size_t* sizes, cl_mem_migration_flags flags,
+                       const Ordering& ordering) {
   return Svm::Migrate(*queue, ordering, {pointers, pointers != nullptr ? count : 0},
                       {sizes, sizes != nullptr ? count : 0}, flags);
 }

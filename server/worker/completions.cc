@@ -22,9 +22,9 @@ Result<bool> IsComplete(cl_event event) {
       clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
   if (code == CL_SUCCESS && status >= CL_COMPLETE) return status == CL_COMPLETE;
   const cl_int cause = code != CL_SUCCESS ? code : status;
-  return Status(cause, absl::StrCat("a command failed on the device with ",
-                                    std::string(ErrorName(cause)), " (", cause,
-                                    "); a kernel may have gone out of bounds"));
+  return Status(cause,
+                absl::StrCat("a command failed on the device with ", std::string(ErrorName(cause)),
+                             " (", cause, "); a kernel may have gone out of bounds"));
 }
 
 void ReadTimes(cl_event event, v1::Times& times) {

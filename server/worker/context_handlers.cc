@@ -119,10 +119,9 @@ Made Make(Session& session, const v1::CreateQueueRequest& request, v1::Reply& /*
   if ((request.properties() & ~device->Number(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES)) != 0) {
     return Status(CL_INVALID_QUEUE_PROPERTIES, "the device does not offer these queue properties");
   }
-  YONDER_LET(handle,
-             CreateHandle<QueueHandle>("create a queue for that device", clCreateCommandQueue,
-                                       context->handle.get(), device->handle.get(),
-                                       request.properties()));
+  YONDER_LET(handle, CreateHandle<QueueHandle>("create a queue for that device",
+                                               clCreateCommandQueue, context->handle.get(),
+                                               device->handle.get(), request.properties()));
   auto queue = Adopt<Queue>(context, std::move(handle));
   queue->device = device;
   queue->in_order = (request.properties() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;

@@ -59,7 +59,8 @@ Result<v1::ListDevicesResponse> FindDevices(std::span<const std::string> filters
     if (absl::StrContains(platform.name(), "Yonder")) continue;
     platform.set_host_timer_resolution(QueryValue<cl_ulong>(clGetPlatformInfo, native_platform,
                                                             CL_PLATFORM_HOST_TIMER_RESOLUTION));
-    for (auto* native : ListIds<cl_device_id>(clGetDeviceIDs, native_platform, CL_DEVICE_TYPE_ALL)) {
+    for (auto* native :
+         ListIds<cl_device_id>(clGetDeviceIDs, native_platform, CL_DEVICE_TYPE_ALL)) {
       labels.push_back(absl::StrCat("#", labels.size(), " ",
                                     QueryText(clGetDeviceInfo, native, CL_DEVICE_NAME), " (",
                                     platform.name(), ")"));
@@ -80,8 +81,8 @@ Result<v1::ListDevicesResponse> FindDevices(std::span<const std::string> filters
                   "the OpenCL loader finds no device; install the GPU's driver or pocl-opencl-icd, "
                   "and check /etc/OpenCL/vendors and OCL_ICD_VENDORS");
   }
-  return Status(CL_DEVICE_NOT_FOUND,
-                absl::StrCat("no device matches --device; there are: ", absl::StrJoin(labels, ", ")));
+  return Status(CL_DEVICE_NOT_FOUND, absl::StrCat("no device matches --device; there are: ",
+                                                  absl::StrJoin(labels, ", ")));
 }
 
 }  // namespace yonder::worker

@@ -11,7 +11,9 @@ concept MakesObject = requires(Session& session, Request request, v1::Reply& rep
 };
 
 template <typename Request>
-concept IsQueued = requires(Request request) { request.ordering(); };
+concept IsQueued = requires(Request request) {
+  request.ordering();
+};
 
 template <MakesObject Request>
 Status RunHandler(Session& session, const Request& request, Call& call) {

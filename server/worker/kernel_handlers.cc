@@ -132,8 +132,9 @@ Status CheckBindings(const Kernel& kernel, const Device& device) {
   for (size_t index = 0; index < kernel.bindings.size(); ++index) {
     const Kernel::Binding& binding = kernel.bindings[index];
     if (!binding.set || (binding.object && binding.object->expired())) {
-      return ArgumentError(kernel.signature, index,
-                           {CL_INVALID_KERNEL_ARGS, binding.set ? "it was released" : "it is not set"});
+      return ArgumentError(
+          kernel.signature, index,
+          {CL_INVALID_KERNEL_ARGS, binding.set ? "it was released" : "it is not set"});
     }
     local_size = Add(local_size, binding.local_size);
   }
@@ -163,11 +164,15 @@ Status SetIndirectSvm(const Submission& submission, const Kernel& kernel,
 
 Made Make(Session& session, const v1::CreateKernelRequest& request, v1::Reply& reply) {
   YONDER_LET(program, FindIdleProgram(session, request.program()));
-  auto handle = CreateHandle<KernelHandle>("", clCreateKernel, program->handle.get(),
-                                           request.name().c_str());
+  if (!program->executable) {
+    return Status(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
+  }
+  auto handle =
+      CreateHandle<KernelHandle>("", clCreateKernel, program->handle.get(), request.name().c_str());
   if (!handle.ok()) {
-    return Status(handle.status().code(), absl::StrCat("the program is not built, or has no kernel '",
-                                                       Printable(request.name()), "'"));
+    return Status(handle.status().code(),
+                  absl::StrCat("the program has no kernel '",
+                               Printable(request.name()), "'"));
   }
   auto kernel = Adopt<Kernel>(program->context, std::move(*handle));
   kernel->program = program;

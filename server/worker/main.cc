@@ -61,9 +61,10 @@ Status Serve() {
 int main(int argc, char** argv) {
   if (argc > 1) {
     const std::string_view option = argv[1];
-    std::puts(option == "--version"
-                  ? "yonder-worker " YONDER_VERSION
-                  : "yonder-worker runs one session for yonderd, which starts it. It has no options.");
+    std::puts(
+        option == "--version"
+            ? "yonder-worker " YONDER_VERSION
+            : "yonder-worker runs one session for yonderd, which starts it. It has no options.");
     return option == "--version" || option == "--help" ? 0 : 2;
   }
   // Had the daemon died before this, its socket would now be closed.

@@ -9,12 +9,13 @@ namespace {
 // The flags for the driver, given what the request carries as initial contents.
 Result<cl_mem_flags> DriverFlags(uint64_t flags, const std::string& data, size_t size) {
   if ((flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0) {
-    return Status(CL_INVALID_VALUE, "a host pointer cannot be sent; put initial contents in `data`");
+    return Status(CL_INVALID_VALUE,
+                  "a host pointer cannot be sent; put initial contents in `data`");
   }
   if (data.empty()) return flags;
   if (data.size() != size) {
-    return Status(CL_INVALID_VALUE, absl::StrCat("`data` has ", data.size(),
-                                                 " bytes but the object has ", size));
+    return Status(CL_INVALID_VALUE,
+                  absl::StrCat("`data` has ", data.size(), " bytes but the object has ", size));
   }
   return flags | CL_MEM_COPY_HOST_PTR;
 }
@@ -144,10 +145,9 @@ Made Make(Session& session, const v1::CreatePipeRequest& request, v1::Reply& /*r
   }
   YONDER_TRY(CheckAllocationSize(*context, Multiply(request.packet_size(), request.max_packets()),
                                  CL_INVALID_PIPE_SIZE));
-  YONDER_LET(handle, CreateHandle<MemoryHandle>("create the pipe", clCreatePipe,
-                                                context->handle.get(), request.flags(),
-                                                request.packet_size(), request.max_packets(),
-                                                nullptr));
+  YONDER_LET(handle, CreateHandle<MemoryHandle>(
+                         "create the pipe", clCreatePipe, context->handle.get(), request.flags(),
+                         request.packet_size(), request.max_packets(), nullptr));
   return Adopt<Pipe>(context, std::move(handle));
 }
 

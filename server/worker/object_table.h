@@ -25,8 +25,8 @@ class ObjectTable {
       YONDER_TRY(found->second.failure);
       if (auto object = std::dynamic_pointer_cast<Kind>(found->second.object)) return object;
     }
-    return Status(Kind::kInvalid, absl::StrCat("ID ", id, " names no ", Kind::kName,
-                                               " in this session"));
+    return Status(Kind::kInvalid,
+                  absl::StrCat("ID ", id, " names no ", Kind::kName, " in this session"));
   }
 
   // Also checks that the object belongs to `context`.

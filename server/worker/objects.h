@@ -145,6 +145,10 @@ struct Program : Holding<ProgramHandle, ContextChild> {
   Devices devices;
   std::optional<std::string> source;
   bool from_il = false;
+  bool built_in = false;
+  bool built = false;
+  // Intel's CPU runtime crashes when asked for the kernels of a program that is not.
+  bool executable = false;
   // From an exported binary, for drivers that cannot describe its kernels.
   std::vector<v1::Signature> signatures;
   // A background job is using the program, and nothing else may.

@@ -43,11 +43,10 @@ Result<ProgramHandle> FromBinaries(const v1::Binaries& binaries, Program& progra
     sizes.push_back(content.size());
     pointers.push_back(reinterpret_cast<const unsigned char*>(content.data()));
   }
-  return CreateHandle<ProgramHandle>("load the binary", clCreateProgramWithBinary,
-                                     program.context->handle.get(), sizes.size(),
-                                     NativeDevices(program.devices).data(), sizes.data(),
-                                     pointers.data(),
-                                     response.mutable_binary_status()->mutable_data());
+  return CreateHandle<ProgramHandle>(
+      "load the binary", clCreateProgramWithBinary, program.context->handle.get(), sizes.size(),
+      NativeDevices(program.devices).data(), sizes.data(), pointers.data(),
+      response.mutable_binary_status()->mutable_data());
 }
 
 Result<ProgramHandle> FromOrigin(const v1::CreateProgramRequest& request, Program& program,
@@ -55,14 +54,14 @@ Result<ProgramHandle> FromOrigin(const v1::CreateProgramRequest& request, Progra
   cl_context context = program.context->handle.get();
   if (request.has_binaries()) return FromBinaries(request.binaries(), program, response);
   if (request.has_built_in_kernels()) {
-    return CreateHandle<ProgramHandle>("find those kernels", clCreateProgramWithBuiltInKernels,
-                                       context, program.devices.size(),
-                                       NativeDevices(program.devices).data(),
-                                       request.built_in_kernels().c_str());
+    return CreateHandle<ProgramHandle>(
+        "find those kernels", clCreateProgramWithBuiltInKernels, context, program.devices.size(),
+        NativeDevices(program.devices).data(), request.built_in_kernels().c_str());
   }
   program.devices = program.context->devices;
   if (request.has_il()) {
-    if (QueryText(clGetDeviceInfo, program.devices[0]->handle.get(), CL_DEVICE_IL_VERSION).empty()) {
+    if (QueryText(clGetDeviceInfo, program.devices[0]->handle.get(), CL_DEVICE_IL_VERSION)
+            .empty()) {
       return Status(CL_INVALID_OPERATION, "the device takes no intermediate language");
     }
     program.from_il = true;
@@ -76,22 +75,28 @@ Result<ProgramHandle> FromOrigin(const v1::CreateProgramRequest& request, Progra
   return FromSource(*program.context, *program.source);
 }
 
-void DescribeBuild(const Program& program, bool with_kernels, v1::BuildResponse& response) {
+void DescribeBuild(Program& program, v1::BuildResponse& response) {
   cl_program handle = program.handle.get();
   for (const auto& device : program.devices) {
     cl_device_id native = device->handle.get();
     v1::DeviceBuild& build = *response.add_builds();
     build.set_device(device->description.id());
-    build.set_status(
-        QueryValue<cl_build_status>(clGetProgramBuildInfo, handle, native, CL_PROGRAM_BUILD_STATUS));
+    build.set_status(QueryValue<cl_build_status>(clGetProgramBuildInfo, handle, native,
+                                                 CL_PROGRAM_BUILD_STATUS));
     build.set_binary_type(QueryValue<cl_program_binary_type>(clGetProgramBuildInfo, handle, native,
                                                              CL_PROGRAM_BINARY_TYPE));
     build.set_log(ToUtf8(QueryText(clGetProgramBuildInfo, handle, native, CL_PROGRAM_BUILD_LOG)));
   }
-  if (!with_kernels) return;
+  program.executable = false;
+  const bool has_code = std::ranges::any_of(response.builds(), [](const v1::DeviceBuild& build) {
+    return build.status() == CL_BUILD_SUCCESS &&
+           build.binary_type() == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+  });
+  if (!has_code && !program.built_in) return;
   const auto names = QueryBytes(clGetProgramInfo, handle, CL_PROGRAM_KERNEL_NAMES);
-  response.set_executable(names.ok());
   if (!names.ok()) return;
+  program.executable = true;
+  response.set_executable(true);
   for (const auto name : absl::StrSplit(names->c_str(), ';', absl::SkipEmpty())) {
     response.add_kernel_names(ToUtf8({name.data(), name.size()}));
   }
@@ -117,11 +122,11 @@ Status Build(const Program& program, const Devices& devices, const std::string& 
   const auto natives = NativeDevices(devices);
   const auto build = [&](const std::string& all_options) {
     cl_program handle = program.handle.get();
-    return Check(compile_only ? clCompileProgram(handle, natives.size(), natives.data(),
-                                                 all_options.c_str(), 0, nullptr, nullptr, nullptr,
-                                                 nullptr)
-                              : clBuildProgram(handle, natives.size(), natives.data(),
-                                               all_options.c_str(), nullptr, nullptr),
+    return Check(compile_only
+                     ? clCompileProgram(handle, natives.size(), natives.data(), all_options.c_str(),
+                                        0, nullptr, nullptr, nullptr, nullptr)
+                     : clBuildProgram(handle, natives.size(), natives.data(), all_options.c_str(),
+                                      nullptr, nullptr),
                  "build the program");
   };
   // Argument info gives the kernels' signatures. Where asking for it can break a build, try again
@@ -154,7 +159,8 @@ Status Export(const Program& program, const Devices& devices, v1::Binaries& resp
   YONDER_LET(binaries, ReadDriverBinaries(handle));
   internal::v1::ProgramBinary binary;
   cl_uint count = 0;
-  if (clCreateKernelsInProgram(handle, 0, nullptr, &count) == CL_SUCCESS && count > 0) {
+  if (program.executable && clCreateKernelsInProgram(handle, 0, nullptr, &count) == CL_SUCCESS &&
+      count > 0) {
     std::vector<cl_kernel> kernels(count);
     YONDER_TRY(Check(clCreateKernelsInProgram(handle, count, kernels.data(), nullptr),
                      "create the kernels"));
@@ -190,9 +196,8 @@ Made Make(Session& session, const v1::CreateProgramRequest& request, v1::Reply& 
   v1::CreateProgramResponse& response = *reply.mutable_program();
   YONDER_LET(handle, FromOrigin(request, *program, response));
   program->handle = std::move(handle);
-  if (!program->source) {
-    DescribeBuild(*program, request.has_built_in_kernels(), *response.mutable_state());
-  }
+  program->built_in = request.has_built_in_kernels();
+  if (!program->source) DescribeBuild(*program, *response.mutable_state());
   return program;
 }
 
@@ -214,17 +219,20 @@ Status Answer(Session& session, const v1::BuildProgramRequest& request, Call& ca
     YONDER_LET(folder, WriteHeaders(request.headers()));
     options = absl::StrCat("-I ", folder, options.empty() ? "" : " ", options);
   }
-  if (program->source && !request.source().empty() && request.source() != *program->source) {
-    YONDER_LET(handle, FromSource(*program->context, request.source()));
+  const bool rewritten = !request.source().empty() && request.source() != program->source;
+  const bool stale = std::exchange(program->built, true) && devices == program->devices &&
+                     devices.front()->quirks.repeats_failed_builds;
+  if (program->source && (rewritten || stale)) {
+    if (rewritten) program->source = request.source();
+    YONDER_LET(handle, FromSource(*program->context, *program->source));
     program->handle = std::move(handle);
-    program->source = request.source();
   }
   return RunJob(session, call, {program},
                 [program = program, devices = devices, options, id = request.program(),
                  compile_only = request.compile_only()](v1::Reply& reply) {
                   Status status = Build(*program, devices, options, compile_only);
                   reply.mutable_build()->set_program(id);
-                  DescribeBuild(*program, !compile_only, *reply.mutable_build());
+                  DescribeBuild(*program, *reply.mutable_build());
                   return status;
                 });
 }
@@ -247,15 +255,16 @@ Status Answer(Session& session, const v1::LinkProgramRequest& request, Call& cal
   const auto link = [program, handles, options = request.options()](v1::Reply& reply) {
     const auto natives = NativeDevices(program->devices);
     cl_int code = CL_SUCCESS;
-    program->handle = ProgramHandle(clLinkProgram(
-        program->context->handle.get(), natives.size(), natives.data(), options.c_str(),
-        handles.size(), handles.data(), nullptr, nullptr, &code));
-    if (program->handle) DescribeBuild(*program, code == CL_SUCCESS, *reply.mutable_build());
+    program->handle = ProgramHandle(clLinkProgram(program->context->handle.get(), natives.size(),
+                                                  natives.data(), options.c_str(), handles.size(),
+                                                  handles.data(), nullptr, nullptr, &code));
+    if (program->handle) DescribeBuild(*program, *reply.mutable_build());
     return Check(code, "link the program");
   };
   // A unary caller learns no ID from a failure, so it could never release the program.
   const auto enter = [&session, program, id = id, chosen = request.id() != 0](v1::Reply& reply) {
-    if (!program->handle || (!chosen && reply.build().builds(0).status() != CL_BUILD_SUCCESS)) return;
+    if (!program->handle || (!chosen && reply.build().builds(0).status() != CL_BUILD_SUCCESS))
+      return;
     session.objects.Insert(id, program);
     reply.mutable_build()->set_program(id);
   };

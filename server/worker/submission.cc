@@ -20,8 +20,8 @@ Result<const std::byte*> Submission::Source(uint32_t slot, const std::string& da
     return bytes.data();
   }
   if (data.size() != size) {
-    return Status(CL_INVALID_VALUE, absl::StrCat("the write covers ", size, " bytes but carries ",
-                                                 data.size()));
+    return Status(CL_INVALID_VALUE,
+                  absl::StrCat("the write covers ", size, " bytes but carries ", data.size()));
   }
   block_ = session_.host_memory.Allocate(context(), size);
   std::memcpy(block_.get(), data.data(), size);
@@ -57,7 +57,8 @@ Status Submission::ResolveWaitList() {
 
 bool Submission::NeedsEvent() const {
   // A client that finished after this many commands last time is likely to do so again.
-  const bool finish_is_due = queue_->commands_since_finish + 1 == queue_->commands_before_last_finish;
+  const bool finish_is_due =
+      queue_->commands_since_finish + 1 == queue_->commands_before_last_finish;
   return event_id_ != 0 || call_.notify || is_read_ || block_ != nullptr || finish_is_due;
 }
 

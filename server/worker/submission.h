@@ -35,9 +35,9 @@ class Submission {
   Status Enqueue(Function enqueue, Arguments... arguments) {
     YONDER_TRY(ResolveWaitList());
     cl_event event = nullptr;
-    const cl_int code = enqueue(queue_->handle.get(), arguments..., wait_list_.size(),
-                                wait_list_.empty() ? nullptr : wait_list_.data(),
-                                NeedsEvent() ? &event : nullptr);
+    const cl_int code =
+        enqueue(queue_->handle.get(), arguments..., wait_list_.size(),
+                wait_list_.empty() ? nullptr : wait_list_.data(), NeedsEvent() ? &event : nullptr);
     event_ = EventHandle(event);
     return Check(code, "enqueue the command");
   }

@@ -107,11 +107,10 @@ Status Submit(Submission& submission, const v1::CopyBufferRequest& request) {
     return submission.Enqueue(clEnqueueCopyBuffer, source.handle(), target.handle(), source.offset,
                               target.offset, size);
   }
-  return submission.Enqueue(clEnqueueCopyBufferRect, source.handle(), target.handle(),
-                            source.origin().data(), target.origin().data(),
-                            source.layout.region.data(), source.layout.row_pitch,
-                            source.layout.slice_pitch, target.layout.row_pitch,
-                            target.layout.slice_pitch);
+  return submission.Enqueue(
+      clEnqueueCopyBufferRect, source.handle(), target.handle(), source.origin().data(),
+      target.origin().data(), source.layout.region.data(), source.layout.row_pitch,
+      source.layout.slice_pitch, target.layout.row_pitch, target.layout.slice_pitch);
 }
 
 Status Submit(Submission& submission, const v1::FillBufferRequest& request) {

@@ -14,3 +14,4 @@ add_executable(yonder_api_tests
   svm_test.cc
   transfer_test.cc)
 target_link_libraries(yonder_api_tests PRIVATE OpenCL::OpenCL GTest::gtest_main Threads::Threads)
+set_target_properties(yonder_api_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)

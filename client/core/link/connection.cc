@@ -15,6 +15,9 @@ namespace {
 constexpr std::chrono::milliseconds kTick{1};
 // An idle session still has to answer gRPC's pings.
 constexpr std::chrono::milliseconds kDoze{100};
+// A receiver cannot be interrupted, so it looks up this often in case another thread has ended its
+// wait, as by setting a user event.
+constexpr std::chrono::milliseconds kWaitSlice{10};
 constexpr int kTicksBeforeDozing = 10;
 constexpr size_t kMaxBacklog = 4 * kMiB;
 constexpr size_t kMaxReleasesInCommand = 64 * kKiB;
@@ -152,7 +155,7 @@ bool Connection::Wait(Lock& lock, absl::FunctionRef<bool()> done, Deadline deadl
   ++waiters_;
   bool finished = false;
   do {
-    const Deadline until = std::min(deadline, Clock::now() + kDoze);
+    const Deadline until = std::min(deadline, Clock::now() + kWaitSlice);
     // With urgent work about, what is waited for may be finished by another thread, which could not
     // interrupt a receiver.
     if (receiving_ || urgency_ > 0 || !lost_.ok()) {
@@ -190,9 +193,12 @@ void Connection::AddUrgency(int change) {
 }
 
 bool Connection::ReceiveOnce(Lock& lock, Deadline deadline) {
+  const uint64_t traffic = statistics_.batches + statistics_.replies;
+  const bool soon = deadline != Deadline() && !handlers_.empty() &&
+                    std::exchange(traffic_at_last_spin_, traffic) != traffic;
   receiving_ = true;
   lock.unlock();
-  Result<bool> received = transport_->Receive(received_, deadline);
+  Result<bool> received = transport_->Receive(received_, deadline, soon);
   if (received.ok() && *received && !replies_.ParseFromString(received_)) {
     received = Status(CL_OUT_OF_RESOURCES, "the server sent a malformed reply");
   }
@@ -224,8 +230,8 @@ void Connection::Handle(v1::Reply& reply) {
   }
   if (reply.failed_queue() != 0) {
     // No return value will carry the message, only the code.
-    Report(absl::StrCat("a command failed with ", std::string(ErrorName(reply.error().code())), ": ",
-                        reply.error().message()));
+    Report(absl::StrCat("a command failed with ", std::string(ErrorName(reply.error().code())),
+                        ": ", reply.error().message()));
     queue_failures_.try_emplace(reply.failed_queue(), ReplyStatus(reply));
     v1::Command resume;
     resume.mutable_resume_queue()->set_queue(reply.failed_queue());

@@ -104,6 +104,7 @@ class Connection {
   Reassembly reassembly_;
   Status lost_;
   Statistics statistics_;
+  uint64_t traffic_at_last_spin_ = 0;
   int urgency_ = 0;
   int waiters_ = 0;
   bool receiving_ = false;

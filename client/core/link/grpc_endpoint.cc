@@ -47,8 +47,8 @@ std::shared_ptr<grpc::Channel> MakeChannel(const ServerAddress& address) {
       address.tls ? grpc::SslCredentials({.pem_root_certs = address.trusted_certificates})
                   : grpc::InsecureChannelCredentials();
   // The target is a URI.
-  const std::string path =
-      absl::StrReplaceAll(address.unix_path, {{"%", "%25"}, {"?", "%3F"}, {"#", "%23"}, {" ", "%20"}});
+  const std::string path = absl::StrReplaceAll(
+      address.unix_path, {{"%", "%25"}, {"?", "%3F"}, {"#", "%23"}, {" ", "%20"}});
   if (!path.empty()) arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, "localhost");
   return grpc::CreateCustomChannel(
       path.empty() ? "dns:///" + address.host_and_port : "unix:" + path, credentials, arguments);

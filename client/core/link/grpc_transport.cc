@@ -53,15 +53,17 @@ class GrpcTransport final : public Transport {
   size_t backlog() const override { return backlog_; }
   bool connected() const override { return connected_; }
 
-  Result<bool> Receive(std::string& replies, Deadline deadline) override {
+  Result<bool> Receive(std::string& replies, Deadline deadline, bool soon) override {
     const std::lock_guard polling(polling_mutex_);
     const size_t backlog_before = backlog_;
-    const auto has_news = [&] { return !inbox_.empty() || !lost_.ok() || backlog_ < backlog_before; };
+    const auto has_news = [&] {
+      return !inbox_.empty() || !lost_.ok() || backlog_ < backlog_before;
+    };
     const auto poll_for_news = [&] {
       while (!has_news() && Poll(Deadline())) continue;
       return has_news();
     };
-    if (!poll_for_news() && deadline > Clock::now() && !spinner_.Until(poll_for_news)) {
+    if (!poll_for_news() && deadline > Clock::now() && !(soon && spinner_.Until(poll_for_news))) {
       while (!has_news() && Poll(deadline)) continue;
     }
     if (inbox_.empty()) return lost_.ok() ? Result<bool>(false) : lost_;
@@ -136,8 +138,8 @@ class GrpcTransport final : public Transport {
     if (channel_ == nullptr) channel_ = MakeChannel(endpoint_.address);
     call_ = std::make_unique<Call>();
     endpoint_.Prepare(call_->context);
-    call_->stream =
-        grpc::GenericStub(channel_).PrepareCall(&call_->context, MethodPath("Stream"), &completions_);
+    call_->stream = grpc::GenericStub(channel_).PrepareCall(&call_->context, MethodPath("Stream"),
+                                                            &completions_);
     call_->stream->StartCall(&call_->starting);
     must_write_ = true;
     written_count_ = in_flight_ = 0;

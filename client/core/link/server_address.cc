@@ -48,8 +48,9 @@ Result<ServerAddress> ServerAddress::Parse(const std::string& text) {
   }
   address.tls = absl::ConsumePrefix(&rest, "tls://");
   if (!HasHostAndPort(rest)) {
-    return Status(CL_INVALID_VALUE, absl::StrCat("'", address.name, "' is no server address; write ",
-                                                 "host:port, tls://host:port or unix:PATH"));
+    return Status(CL_INVALID_VALUE,
+                  absl::StrCat("'", address.name, "' is no server address; write ",
+                               "host:port, tls://host:port or unix:PATH"));
   }
   address.host_and_port = std::string(rest);
   if (address.tls) {
@@ -62,7 +63,8 @@ Result<ServerAddress> ServerAddress::Parse(const std::string& text) {
 std::vector<std::string> ConfiguredServers() {
   const char* list = std::getenv("YONDER_SERVERS");
   std::vector<std::string> servers;
-  for (const auto entry : absl::StrSplit(list != nullptr ? list : "", ',', absl::SkipWhitespace())) {
+  for (const auto entry :
+       absl::StrSplit(list != nullptr ? list : "", ',', absl::SkipWhitespace())) {
     servers.emplace_back(absl::StripAsciiWhitespace(entry));
   }
   return servers;

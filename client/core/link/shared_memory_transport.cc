@@ -29,10 +29,9 @@ class SharedMemoryTransport final : public Transport {
   size_t backlog() const override { return channel_.backlog(); }
   bool connected() const override { return !WaitReadable(lease_.get(), Deadline()); }
 
-  Result<bool> Receive(std::string& replies, Deadline deadline) override {
+  Result<bool> Receive(std::string& replies, Deadline deadline, bool soon) override {
     if (!channel_.HasInput() && !channel_.broken()) {
-      const bool may_wait = deadline > Clock::now();
-      if (!may_wait || backlog() > 0 || !spinner_.Until([&] { return channel_.HasInput(); })) {
+      if (!soon || backlog() > 0 || !spinner_.Until([&] { return channel_.HasInput(); })) {
         channel_.Sleep(deadline);
       }
     }

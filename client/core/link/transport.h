@@ -34,7 +34,8 @@ class Transport {
   virtual bool connected() const = 0;
 
   // Works off the backlog and waits for serialized Replies. May return false before the deadline.
-  virtual Result<bool> Receive(std::string& replies, Deadline deadline) = 0;
+  // `soon` says that replies may be a moment away, which makes it worth spinning for them.
+  virtual Result<bool> Receive(std::string& replies, Deadline deadline, bool soon) = 0;
 
   // Fill and drain a staging slot, blocking until `host` is no longer needed.
   virtual Status Put(uint32_t slot, const std::byte* host, const Layout& layout) = 0;
