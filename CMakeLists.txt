@@ -14,6 +14,10 @@ add_subdirectory(client/core)
 add_subdirectory(client/icd)
 add_subdirectory(client/sdk)
 add_subdirectory(client/cli)
+
+# All but the tests. The examples add themselves.
+add_custom_target(yonder_product)
+add_dependencies(yonder_product yonderd yonder-worker yonder_cli yonder_icd yonder_sdk)
 add_subdirectory(examples)
 
 if(YONDER_TESTS)

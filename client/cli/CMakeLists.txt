@@ -10,6 +10,7 @@ add_executable(yonder_cli
   bench/socket.cc
   bench/targets.cc
   bench/workbench.cc
+  devices.cc
   installation.cc
   main.cc
   posix.cc
@@ -23,3 +24,9 @@ target_link_libraries(yonder_cli PRIVATE
   ${CMAKE_DL_LIBS})
 # Parsing a command line takes no time, but optimising CLI11 takes a lot.
 set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O0)
+
+add_library(yonder_devices MODULE device_list.cc)
+set_target_properties(yonder_devices PROPERTIES OUTPUT_NAME yonder-devices)
+target_link_libraries(yonder_devices PRIVATE
+  yonder_sdk absl::str_format absl::strings nlohmann_json::nlohmann_json)
+add_dependencies(yonder_cli yonder_devices)

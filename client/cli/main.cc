@@ -11,6 +11,7 @@
 #include "client/cli/bench/bench.h"
 #include "client/cli/bench/measure.h"
 #include "client/cli/bench/rows.h"
+#include "client/cli/devices.h"
 #include "client/cli/run.h"
 
 namespace yonder::cli {
@@ -64,6 +65,14 @@ void AddRun(CLI::App& app, const std::vector<std::string>& tail, Action& action)
     if (command.empty()) throw CLI::RequiredError("A command, as in 'yonder run -- clinfo',");
     action = [options] { return Run(*options); };
   });
+}
+
+void AddDevices(CLI::App& app, Action& action) {
+  auto options = std::make_shared<DevicesOptions>();
+  CLI::App& devices = AddSubcommand(app, "devices", "List the devices that the servers offer");
+  AddServerOption(devices, options->server);
+  devices.add_flag("--json", options->json, "Print JSON instead of a table");
+  devices.callback([options, &action] { action = [options] { return Devices(*options); }; });
 }
 
 void AddWorkloadOptions(CLI::App& subcommand, Workload& workload) {
@@ -137,6 +146,7 @@ int Main(int argc, char** argv) {
   app.require_subcommand(0, 1);  // A minimum of 1 would hide the name of a mistyped subcommand.
   Action action;
   AddRun(app, tail, action);
+  AddDevices(app, action);
   AddBench(app, action);
   AddMeasure(app, action);
   try {
