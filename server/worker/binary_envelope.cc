@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 
 namespace yonder::worker {
@@ -26,21 +28,23 @@ std::string SealBinary(const internal::v1::ProgramBinary& binary) {
 Result<internal::v1::ProgramBinary> OpenBinary(std::string_view bytes) {
   internal::v1::ProgramBinary binary;
   if (bytes.empty()) return Status(CL_INVALID_VALUE, "the binary is empty");
-  if (!bytes.starts_with(kMagic)) {
-    // An envelope that was cut within its magic is no driver's binary either.
-    if (kMagic.starts_with(bytes)) return Status(CL_INVALID_BINARY, "the binary is cut short");
+  // An envelope that was cut or damaged within its magic is no driver's binary either.
+  if (kMagic.starts_with(bytes)) return Status(CL_INVALID_BINARY, "the binary is cut short");
+  std::string_view body = bytes.substr(std::min(bytes.size(), kMagic.size()));
+  EnvelopeHeader header{};
+  body.remove_prefix(body.copy(reinterpret_cast<char*>(&header), sizeof header));
+  const bool has_magic = bytes.starts_with(kMagic);
+  const bool hash_matches = header.hash == XXH3_64bits(body.data(), body.size());
+  if (!has_magic && !hash_matches) {
     binary.set_driver_binary(std::string(bytes));
     return binary;
   }
-  bytes.remove_prefix(kMagic.size());
-  EnvelopeHeader header{};
-  bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&header), sizeof header));
   if (header.version > kEnvelopeVersion) {
     return Status(CL_INVALID_BINARY, absl::StrCat("the binary has format ", +header.version,
                                                   ", from a newer Yonder; build from source"));
   }
-  if (header.hash != XXH3_64bits(bytes.data(), bytes.size()) ||
-      !binary.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) ||
+  if (!has_magic || header.version == 0 || !hash_matches ||
+      !binary.ParseFromArray(body.data(), static_cast<int>(body.size())) ||
       binary.driver_binary().empty()) {
     return Status(CL_INVALID_BINARY, "the binary is damaged or cut short; build from source");
   }
