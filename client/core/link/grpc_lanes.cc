@@ -24,7 +24,7 @@ GrpcLanes::~GrpcLanes() { Abandon({CL_OUT_OF_RESOURCES, "the session is closed"}
 
 void GrpcLanes::Abandon(const Status& reason) {
   const std::lock_guard lock(mutex_);
-  abandoned_ = reason;
+  if (abandoned_.ok()) abandoned_ = reason;
   for (const auto& lane : lanes_) {
     if (lane->context != nullptr) lane->context->TryCancel();
   }
@@ -87,8 +87,13 @@ Result<TransferMessage> GrpcLanes::Exchange(Lane& lane, const TransferMessage& r
     const grpc::Status failure = Close(lane);
     // With no answer, gRPC may still be reading the caller's memory until the connection is gone.
     data_returned.wait();
-    YONDER_LET(next_try, reconnection.After(failure));
-    std::this_thread::sleep_until(next_try);
+    const Result<Deadline> next_try = reconnection.After(failure);
+    if (!next_try.ok()) {
+      // Otherwise each chunk that is still queued would wait out the outage anew.
+      Abandon(next_try.status());
+      return next_try.status();
+    }
+    std::this_thread::sleep_until(*next_try);
   }
 }
 
