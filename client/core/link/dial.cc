@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/core/link/grpc_endpoint.h"
 #include "client/core/link/grpc_transport.h"
@@ -26,6 +27,9 @@ bool SharedMemoryWanted() {
 }
 
 std::string NextStep(const grpc::Status& status) {
+  if (absl::StrContains(status.error_message(), "certificate")) {
+    return "; set YONDER_TLS_CA to its issuer's certificate, and use a name that it covers";
+  }
   switch (status.error_code()) {
     case grpc::StatusCode::UNAVAILABLE:
       return "; check that yonderd listens there, and whether it expects TLS";

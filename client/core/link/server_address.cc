@@ -29,7 +29,7 @@ Result<std::string> ReadTrustedCertificates() {
   if (path == nullptr || *path == '\0') return "";
   std::ostringstream contents;
   if (!(contents << std::ifstream(path).rdbuf())) {
-    return SystemError(absl::StrCat("read YONDER_TLS_CA, ", Printable(path)));
+    return SystemError(absl::StrCat("read ", Printable(path)));
   }
   return contents.str();
 }
@@ -54,8 +54,13 @@ Result<ServerAddress> ServerAddress::Parse(const std::string& text) {
   }
   address.host_and_port = std::string(rest);
   if (address.tls) {
-    YONDER_LET(certificates, ReadTrustedCertificates());
-    address.trusted_certificates = certificates;
+    const Result<std::string> certificates = ReadTrustedCertificates();
+    if (!certificates.ok()) {
+      return Status(certificates.status().code(),
+                    absl::StrCat("cannot use ", address.name, ": ", certificates.status().message(),
+                                 "; set YONDER_TLS_CA to a PEM file, or unset it"));
+    }
+    address.trusted_certificates = *certificates;
   }
   return address;
 }
