@@ -89,6 +89,9 @@ Info Kernel::GetArgumentInfo(cl_uint index, cl_kernel_arg_info parameter) {
   if (parameter < CL_KERNEL_ARG_ADDRESS_QUALIFIER || parameter > CL_KERNEL_ARG_NAME) {
     return Status(CL_INVALID_VALUE, "that is no argument query");
   }
+  if (program_->hides_argument_info_) {
+    return Status(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "build the program with -cl-kernel-arg-info");
+  }
   v1::GetInfoRequest request;
   request.set_parameter(parameter);
   request.set_argument(index);

@@ -46,6 +46,8 @@ class Program final : public ContextChild {
 
   const Devices& devices() const { return devices_; }
   const std::optional<std::string>& source() const { return source_; }
+  // The server builds with argument info in any case, for its own checks.
+  void set_hides_argument_info(bool hides) { hides_argument_info_ = hides; }
   // All but CL_PROGRAM_BINARIES, for which there is Binaries.
   Info GetInfo(cl_uint parameter) override;
   Info GetBuildInfo(const Device& device, cl_program_build_info parameter);
@@ -78,6 +80,7 @@ class Program final : public ContextChild {
   std::string il_;
   bool is_built_in_ = false;
   std::atomic<int> kernel_count_ = 0;
+  std::atomic<bool> hides_argument_info_ = false;
 
   std::mutex mutex_;
   bool building_ ABSL_GUARDED_BY(mutex_) = false;

@@ -2,6 +2,7 @@
 #include "client/core/program.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "client/icd/entries.h"
 
@@ -75,7 +76,13 @@ Status Notify(Status outcome, Program& program, BuildCallback callback, void* da
 Status BuildProgram(const Ref<Program>& program, cl_uint count, const cl_device_id* handles,
                     const char* options, BuildCallback callback, void* data) {
   YONDER_LET(devices, ReadBuildTarget(count, handles, callback, data));
-  return Notify(program->Build(devices, TextOrEmpty(options)), *program, callback, data);
+  const Status status = program->Build(devices, TextOrEmpty(options));
+  if (status.ok()) {
+    // With null options PoCL gives argument info unasked, and programs may count on that.
+    program->set_hides_argument_info(program->source() && options != nullptr &&
+                                     std::strstr(options, "-cl-kernel-arg-info") == nullptr);
+  }
+  return Notify(status, *program, callback, data);
 }
 
 Status CompileProgram(const Ref<Program>& program, cl_uint count, const cl_device_id* handles,
