@@ -170,6 +170,8 @@ class SubDeviceTest : public ApiTest {
     cl_uint count = 0;
     ASSERT_CL(clCreateSubDevices(device_, partition_.data(), 2, parts_.data(), &count));
     ASSERT_EQ(count, 2u);
+    // PoCL's threads may still look at a sub-device after its last command has finished.
+    if (DirectlyOn(kPocl)) return;
     for (cl_device_id part : parts_) owners_.emplace_back(part);
   }
 

@@ -1,5 +1,5 @@
-# Each test_*.py file is one test. Debian's grpcio is installed for Debian's own interpreter.
-set(YONDER_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with grpcio and protobuf")
+# Each test_*.py file is one test.
+add_subdirectory(programs)
 
 set(proto_folder ${PROJECT_SOURCE_DIR}/proto)
 set(python_folder ${PROJECT_BINARY_DIR}/python)
