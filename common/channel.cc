@@ -118,8 +118,9 @@ void Channel::Sleep(Deadline deadline, bool for_input, std::span<const int> othe
   if (!(for_input && HasInput()) && !broken_) {
     absl::InlinedVector<pollfd, 4> entries = {{doorbell_.get(), POLLIN, 0}};
     for (const int other : others) entries.push_back({other, POLLIN, 0});
-    if (poll(entries.data(), entries.size(), MillisecondsUntil(deadline)) > 0 &&
-        entries[0].revents != 0) {
+    const int64_t left = std::max<int64_t>((deadline - Clock::now()).count(), 0);
+    const timespec timeout{left / std::nano::den, left % std::nano::den};
+    if (ppoll(entries.data(), entries.size(), &timeout, nullptr) > 0 && entries[0].revents != 0) {
       char rings[256];
       const ssize_t count = recv(doorbell_.get(), rings, sizeof rings, MSG_DONTWAIT);
       if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) broken_ = true;

@@ -11,10 +11,9 @@ namespace yonder {
 namespace {
 
 constexpr int kMaxPenalty = 64;
-// With fewer cores, the thread that is waited for may need this one's.
 constexpr int kCoresToSpare = 6;
-// Even with cores to spare, the scheduler may have put that thread here.
-constexpr int kPollsPerYield = 64;
+// Even with cores to spare, the scheduler may have put the thread that is waited for on this one.
+constexpr std::chrono::microseconds kYieldPeriod{40};
 
 }  // namespace
 
@@ -26,20 +25,24 @@ int UsableCores() {
   return count;
 }
 
+bool HasCoresToSpare() { return UsableCores() >= kCoresToSpare; }
+
 bool Spinner::Until(absl::FunctionRef<bool()> ready) {
   if (!Enabled(Shortcut::kSpinning)) return false;
   if (turns_to_skip_ > 0) {
     --turns_to_skip_;
     return false;
   }
-  const int polls_per_yield = UsableCores() < kCoresToSpare ? 1 : kPollsPerYield;
-  const Deadline deadline = Clock::now() + budget_;
-  for (int polls = 1; Clock::now() < deadline; ++polls) {
+  const Clock::duration yield_period = HasCoresToSpare() ? kYieldPeriod : Clock::duration();
+  const Deadline start = Clock::now();
+  for (Deadline now = start, yielded = start; now < start + budget_; now = Clock::now()) {
     if (ready()) {
       penalty_ /= 2;
       return true;
     }
-    if (polls % polls_per_yield == 0) sched_yield();
+    if (now - yielded < yield_period) continue;
+    sched_yield();
+    yielded = now;
   }
   turns_to_skip_ = penalty_;
   penalty_ = std::min(2 * penalty_ + 1, kMaxPenalty);

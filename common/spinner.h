@@ -9,6 +9,8 @@ namespace yonder {
 
 // The cores that this process may run on.
 int UsableCores();
+// Whether threads can poll without taking a core from the one they wait for.
+bool HasCoresToSpare();
 
 // Used by one thread at a time. After a poll that found nothing it sits out a growing number of
 // turns, so that long kernels, slow links and crowded machines cost next to no processor time.

@@ -1,7 +1,6 @@
 #include "client/core/event.h"
 
 #include <algorithm>
-#include <deque>
 
 #include "client/core/link/thread_pool.h"
 #include "client/core/queue.h"
@@ -10,7 +9,8 @@ namespace yonder::core {
 namespace {
 
 // Not null while this thread advances events. A list in place of recursion allows any chain length.
-thread_local std::deque<EventPointer>* events_to_advance = nullptr;
+using EventList = absl::InlinedVector<EventPointer, 4>;
+thread_local EventList* events_to_advance = nullptr;
 
 void MergeTimes(const v1::Times& piece, std::optional<v1::Times>& whole) {
   if (!whole) whole = piece;
@@ -208,9 +208,11 @@ void Event::MakeUrgent() {
 
 void Event::Advance() {
   if (events_to_advance != nullptr) return events_to_advance->push_back(shared());
-  std::deque<EventPointer> events = {shared()};
+  EventList events = {shared()};
   events_to_advance = &events;
-  for (; !events.empty(); events.pop_front()) events.front()->Step();
+  while (!events.empty()) {
+    for (const EventPointer& event : std::exchange(events, {})) event->Step();
+  }
   events_to_advance = nullptr;
 }
 

@@ -1,8 +1,8 @@
 find_library(GRPC_REFLECTION grpc++_reflection HINTS ${grpc_LIBRARY_DIRS} REQUIRED)
 
 add_executable(yonderd
-  addresses.cc bulk_calls.cc command_stream.cc errors.cc grpc_server.cc main.cc options.cc relay.cc
-  schema.cc service.cc session.cc session_table.cc staging.cc unary_calls.cc unix_acceptor.cc
+  addresses.cc bulk_calls.cc command_stream.cc errors.cc grpc_server.cc main.cc options.cc
+  polled_reader.cc relay.cc schema.cc service.cc session.cc session_table.cc staging.cc unary_calls.cc unix_acceptor.cc
   worker.cc worker_pool.cc)
 target_link_libraries(yonderd PRIVATE
   yonder_grpc ${GRPC_REFLECTION} protobuf::libprotobuf CLI11::CLI11 spdlog::spdlog)

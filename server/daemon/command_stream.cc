@@ -7,6 +7,7 @@
 #include "common/grpc_bytes.h"
 #include "common/messages.h"
 #include "server/daemon/errors.h"
+#include "server/daemon/polled_reader.h"
 
 namespace yonder::daemon {
 namespace {
@@ -33,10 +34,11 @@ CommandStream::Outcome CommandStream::Serve(grpc::ServerContext& context, RawStr
   }
 
   Outcome outcome;
-  grpc::ByteBuffer message;
+  PolledReader reader(context);
+  std::string message;
   StreamFrame frame;
-  while (outcome.status.ok() && stream.Read(&message)) {
-    if (!Parse(message, frame)) {
+  while (outcome.status.ok() && reader.Read(message)) {
+    if (!frame.ParseFromString(message)) {
       outcome.status = MalformedError("StreamRequest");
       break;
     }

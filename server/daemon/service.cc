@@ -6,6 +6,7 @@
 #include "common/grpc_bytes.h"
 #include "server/daemon/bulk_calls.h"
 #include "server/daemon/errors.h"
+#include "server/daemon/polled_reader.h"
 #include "server/daemon/schema.h"
 #include "server/daemon/unary_calls.h"
 
@@ -68,6 +69,7 @@ void ComputeService::Register(const Method& method, bool streaming) {
           return self->Serve(method, {.context = *context, .stream = stream});
         },
         this);
+    handler = WithPolledReads(std::unique_ptr<grpc::internal::MethodHandler>(handler)).release();
   } else {
     handler = new grpc::internal::RpcMethodHandler<ComputeService, ByteBuffer, ByteBuffer>(
         [&method](ComputeService* self, grpc::ServerContext* context, const ByteBuffer* request,

@@ -75,6 +75,7 @@ Status Answer(Session& session, const v1::CreateSubDevicesRequest& request, Call
     device->quirks = parent->quirks;
     device->parent = parent;
     device->description = *response.add_devices() = DescribeDevice(handle.get(), id);
+    if (device->quirks.uses_released_sub_devices) clRetainDevice(handle.get());
     device->handle = std::move(handle);
     session.objects.Insert(id, std::move(device));
   }
@@ -124,6 +125,7 @@ Made Make(Session& session, const v1::CreateQueueRequest& request, v1::Reply& /*
                                                device->handle.get(), request.properties()));
   auto queue = Adopt<Queue>(context, std::move(handle));
   queue->device = device;
+  session.polls_for_completions |= device->quirks.calls_back_late;
   queue->in_order = (request.properties() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
   queue->profiling = (request.properties() & CL_QUEUE_PROFILING_ENABLE) != 0;
   std::erase_if(context->queues, [](const auto& other) { return other.expired(); });

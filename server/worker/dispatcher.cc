@@ -50,16 +50,20 @@ Status RunHandler(Session& session, const Request& request, Call& call) {
 }  // namespace
 
 Status Dispatcher::Dispatch(uint32_t route, const v1::Command& command) {
-  v1::Command joined;
-  if (command.has_fragment()) {
-    YONDER_LET(whole, reassembly_.Add(command.fragment(), joined));
-    if (!whole) return {};
+  if (!command.has_fragment()) {
+    RunAndAnswer(route, command);
+    return {};
   }
-  const v1::Command& actual = command.has_fragment() ? joined : command;
-  Call call{.caller = {route, actual.tag()}, .notify = actual.notify()};
-  const Status status = Run(actual, call);
-  if (!call.deferred) session_.responder.Send(call.caller, status, call.reply);
+  v1::Command joined;
+  YONDER_LET(whole, reassembly_.Add(command.fragment(), joined));
+  if (whole) RunAndAnswer(route, joined);
   return {};
+}
+
+void Dispatcher::RunAndAnswer(uint32_t route, const v1::Command& command) {
+  Call call{.caller = {route, command.tag()}, .notify = command.notify()};
+  const Status status = Run(command, call);
+  if (!call.deferred) session_.responder.Send(call.caller, status, call.reply);
 }
 
 Status Dispatcher::Run(const v1::Command& command, Call& call) {

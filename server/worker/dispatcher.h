@@ -15,6 +15,7 @@ class Dispatcher {
   Status Dispatch(uint32_t route, const v1::Command& command);
 
  private:
+  void RunAndAnswer(uint32_t route, const v1::Command& command);
   Status Run(const v1::Command& command, Call& call);
 
   Session& session_;

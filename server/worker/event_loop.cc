@@ -1,5 +1,9 @@
 #include "server/worker/event_loop.h"
 
+#include <sys/prctl.h>
+
+#include <algorithm>
+
 namespace yonder::worker {
 namespace {
 
@@ -7,6 +11,10 @@ namespace {
 constexpr int kCommandsPerStep = 64;
 // Some drivers never call back for a command that fails.
 constexpr std::chrono::milliseconds kCallbackPatience{100};
+// Polling in place of callbacks lengthens a wait by at most this fraction of it, within bounds.
+constexpr int kPollsPerWait = 256;
+constexpr std::chrono::microseconds kShortestPoll{10};
+constexpr std::chrono::microseconds kLongestPoll{1000};
 
 }  // namespace
 
@@ -17,16 +25,22 @@ EventLoop::EventLoop(Session& session, Channel& channel)
       arena_(arena_space_.data(), arena_space_.size()) {}
 
 Status EventLoop::Run() {
+  // By default the kernel lets a short sleep run over by 50 us.
+  prctl(PR_SET_TIMERSLACK, 1000);
   while (!channel_.broken()) {
     Result<bool> progress = Step();
-    if (progress.ok() && !*progress) {
+    if (progress.ok() && !*progress && waiting_since_ == kNever) {
       spinner_.Until([&] {
         progress = Step();
         return !progress.ok() || *progress;
       });
     }
     YONDER_TRY(progress);
-    if (!*progress) YONDER_TRY(Sleep());
+    if (*progress) {
+      waiting_since_ = kNever;
+    } else {
+      YONDER_TRY(Sleep());
+    }
   }
   return {};
 }
@@ -34,11 +48,14 @@ Status EventLoop::Run() {
 Result<bool> EventLoop::Step() {
   channel_.Pump();
   YONDER_LET(dispatched, DispatchSome());
-  for (const auto& queue : session_.unflushed) {
-    clFlush(queue->handle.get());
-    queue->needs_flush = false;
+  // A flush can wait while commands keep coming and nobody waits for them.
+  if (!dispatched || !session_.completions.idle()) {
+    for (const auto& queue : session_.unflushed) {
+      clFlush(queue->handle.get());
+      queue->needs_flush = false;
+    }
+    session_.unflushed.clear();
   }
-  session_.unflushed.clear();
   YONDER_LET(completed, session_.completions.Poll());
   const bool built = !session_.jobs.idle() && session_.jobs.Poll();
   session_.responder.Flush();
@@ -78,9 +95,16 @@ Result<bool> EventLoop::ReceiveBatch() {
 }
 
 Status EventLoop::Sleep() {
-  if (!session_.completions.PrepareToSleep()) return {};
   const bool watching = !session_.completions.idle();
-  const Deadline deadline = watching ? Clock::now() + kCallbackPatience : kNever;
+  const Deadline now = Clock::now();
+  if (waiting_since_ == kNever) waiting_since_ = now;
+  Deadline deadline = watching ? now + kCallbackPatience : kNever;
+  if (watching && session_.polls_for_completions) {
+    deadline = now + std::clamp<Clock::duration>((now - waiting_since_) / kPollsPerWait,
+                                                 kShortestPoll, kLongestPoll);
+  } else if (!session_.completions.PrepareToSleep()) {
+    return {};
+  }
   const int others[] = {session_.wakeup->descriptor()};
   channel_.Sleep(deadline, MayDispatch(), others);
   if (MayDispatch() && channel_.HasInput()) return {};

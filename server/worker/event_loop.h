@@ -29,7 +29,10 @@ class EventLoop {
   Session& session_;
   Channel& channel_;
   Dispatcher dispatcher_{session_};
-  Spinner spinner_{std::chrono::microseconds(200)};
+  // Long enough to see a burst of small kernels through, where that takes nobody's core.
+  Spinner spinner_{std::chrono::microseconds(HasCoresToSpare() ? 1000 : 200)};
+  // When the thread first slept since it last had anything to do.
+  Deadline waiting_since_ = kNever;
 
   Frame frame_;
   std::vector<char> arena_space_;

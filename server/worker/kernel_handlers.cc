@@ -82,12 +82,7 @@ class ArgumentSetter {
     }
     YONDER_LET(memory, objects_.FindIn<Memory>(*kernel_.context, id));
     if (!memory->handle) return {CL_INVALID_MEM_OBJECT, "pass SVM as `svm`"};
-    auto kind = v1::Parameter::KIND_BUFFER;
-    if (dynamic_cast<const Buffer*>(memory.get()) == nullptr) {
-      const bool image = dynamic_cast<const Image*>(memory.get()) != nullptr;
-      kind = image ? v1::Parameter::KIND_IMAGE : v1::Parameter::KIND_PIPE;
-    }
-    YONDER_TRY(Expect(kind));
+    YONDER_TRY(Expect(memory->kind()));
     binding_.object = memory;
     return PassHandle(memory->handle.get());
   }
@@ -171,8 +166,7 @@ Made Make(Session& session, const v1::CreateKernelRequest& request, v1::Reply& r
       CreateHandle<KernelHandle>("", clCreateKernel, program->handle.get(), request.name().c_str());
   if (!handle.ok()) {
     return Status(handle.status().code(),
-                  absl::StrCat("the program has no kernel '",
-                               Printable(request.name()), "'"));
+                  absl::StrCat("the program has no kernel '", Printable(request.name()), "'"));
   }
   auto kernel = Adopt<Kernel>(program->context, std::move(*handle));
   kernel->program = program;
@@ -188,7 +182,7 @@ Made Make(Session& session, const v1::CreateKernelRequest& request, v1::Reply& r
       (*work_group.mutable_info())[query.parameter] = InfoFromBytes(query.type, *bytes);
     }
   }
-  kernel->signature = LearnSignature(kernel->handle.get(), program->signatures);
+  kernel->signature = LearnSignature(kernel->handle.get(), *program);
   kernel->bindings.resize(kernel->signature.parameters_size());
   *response.mutable_signature() = kernel->signature;
   return kernel;

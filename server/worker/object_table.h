@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <typeinfo>
 
 #include "absl/container/flat_hash_map.h"
 #include "server/worker/objects.h"
@@ -23,7 +24,11 @@ class ObjectTable {
     const auto found = entries_.find(id);
     if (found != entries_.end()) {
       YONDER_TRY(found->second.failure);
-      if (auto object = std::dynamic_pointer_cast<Kind>(found->second.object)) return object;
+      const Entry& entry = found->second;
+      if (entry.known_kind == &typeid(Kind) || dynamic_cast<Kind*>(entry.object.get()) != nullptr) {
+        entry.known_kind = &typeid(Kind);
+        return std::static_pointer_cast<Kind>(entry.object);
+      }
     }
     return Status(Kind::kInvalid,
                   absl::StrCat("ID ", id, " names no ", Kind::kName, " in this session"));
@@ -56,6 +61,8 @@ class ObjectTable {
     std::shared_ptr<Object> object;
     Status failure;
     uint64_t references = 1;
+    // The kind that it was last found as, which spares each launch several dynamic casts.
+    mutable const std::type_info* known_kind = nullptr;
   };
 
   absl::flat_hash_map<uint64_t, Entry> entries_;

@@ -107,6 +107,7 @@ struct Memory : Holding<MemoryHandle, ContextChild> {
   static constexpr const char* kName = "memory object";
   static constexpr cl_int kInvalid = CL_INVALID_MEM_OBJECT;
   ~Memory() override { handle = {}; }  // Before the parent, whose storage it may use.
+  virtual v1::Parameter::Kind kind() const { return v1::Parameter::KIND_BUFFER; }
   std::shared_ptr<Memory> parent;
 };
 
@@ -127,11 +128,13 @@ struct Svm : LinearMemory {
 
 struct Image : Memory {
   static constexpr const char* kName = "image";
+  v1::Parameter::Kind kind() const override { return v1::Parameter::KIND_IMAGE; }
   ImageShape shape;
 };
 
 struct Pipe : Memory {
   static constexpr const char* kName = "pipe";
+  v1::Parameter::Kind kind() const override { return v1::Parameter::KIND_PIPE; }
 };
 
 struct Sampler : Holding<SamplerHandle, ContextChild> {

@@ -49,6 +49,13 @@ Result<ProgramHandle> FromBinaries(const v1::Binaries& binaries, Program& progra
       response.mutable_binary_status()->mutable_data());
 }
 
+Status CheckTakesIl(const Program& program) {
+  for (const auto& device : program.devices) {
+    if (!QueryText(clGetDeviceInfo, device->handle.get(), CL_DEVICE_IL_VERSION).empty()) return {};
+  }
+  return {CL_INVALID_OPERATION, "the device takes no intermediate language"};
+}
+
 Result<ProgramHandle> FromOrigin(const v1::CreateProgramRequest& request, Program& program,
                                  v1::CreateProgramResponse& response) {
   cl_context context = program.context->handle.get();
@@ -60,10 +67,7 @@ Result<ProgramHandle> FromOrigin(const v1::CreateProgramRequest& request, Progra
   }
   program.devices = program.context->devices;
   if (request.has_il()) {
-    if (QueryText(clGetDeviceInfo, program.devices[0]->handle.get(), CL_DEVICE_IL_VERSION)
-            .empty()) {
-      return Status(CL_INVALID_OPERATION, "the device takes no intermediate language");
-    }
+    YONDER_TRY(CheckTakesIl(program));
     program.from_il = true;
     return CreateHandle<ProgramHandle>("read the SPIR-V", clCreateProgramWithIL, context,
                                        request.il().data(), request.il().size());
@@ -75,7 +79,7 @@ Result<ProgramHandle> FromOrigin(const v1::CreateProgramRequest& request, Progra
   return FromSource(*program.context, *program.source);
 }
 
-void DescribeBuild(Program& program, v1::BuildResponse& response) {
+void DescribeBuild(Program& program, v1::BuildResponse& response, bool may_have_kernels = true) {
   cl_program handle = program.handle.get();
   for (const auto& device : program.devices) {
     cl_device_id native = device->handle.get();
@@ -92,7 +96,7 @@ void DescribeBuild(Program& program, v1::BuildResponse& response) {
     return build.status() == CL_BUILD_SUCCESS &&
            build.binary_type() == CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
   });
-  if (!has_code && !program.built_in) return;
+  if (!may_have_kernels || (!has_code && !program.built_in)) return;
   const auto names = QueryBytes(clGetProgramInfo, handle, CL_PROGRAM_KERNEL_NAMES);
   if (!names.ok()) return;
   program.executable = true;
@@ -165,7 +169,7 @@ Status Export(const Program& program, const Devices& devices, v1::Binaries& resp
     YONDER_TRY(Check(clCreateKernelsInProgram(handle, count, kernels.data(), nullptr),
                      "create the kernels"));
     for (cl_kernel kernel : kernels) {
-      *binary.add_signatures() = LearnSignature(KernelHandle(kernel).get(), program.signatures);
+      *binary.add_signatures() = LearnSignature(KernelHandle(kernel).get(), program);
     }
   }
   for (const auto& device : devices) {
@@ -197,13 +201,16 @@ Made Make(Session& session, const v1::CreateProgramRequest& request, v1::Reply& 
   YONDER_LET(handle, FromOrigin(request, *program, response));
   program->handle = std::move(handle);
   program->built_in = request.has_built_in_kernels();
-  if (!program->source) DescribeBuild(*program, *response.mutable_state());
+  const bool needs_build =
+      request.has_binaries() && program->devices.front()->quirks.calls_loaded_binaries_built;
+  if (!program->source) DescribeBuild(*program, *response.mutable_state(), !needs_build);
   return program;
 }
 
 Status Answer(Session& session, const v1::SetSpecializationConstantRequest& request,
               Call& /*call*/) {
   YONDER_LET(program, FindIdleProgram(session, request.program()));
+  YONDER_TRY(CheckTakesIl(*program));
   if (!program->from_il) return {CL_INVALID_PROGRAM, "the program was not made from SPIR-V"};
   const std::string& value = request.constant().value();
   return Check(clSetProgramSpecializationConstant(program->handle.get(), request.constant().id(),

@@ -27,6 +27,8 @@ struct Session {
   Jobs jobs{*wakeup};
 
   v1::ListDevicesResponse devices;
+  // A queue has been made on a driver with Quirks::calls_back_late.
+  bool polls_for_completions = false;
   // Made before the client came. Its first context takes this over if the devices match.
   std::shared_ptr<Context> warm_context;
   // Queues with commands that the driver may be holding back.

@@ -47,13 +47,13 @@ bool ReadArgumentInfo(cl_kernel kernel, cl_uint index, Parameter& parameter) {
 }
 
 // Zeros are safe to try: as a handle they are null, which drivers check for.
-Parameter::Kind Probe(cl_kernel kernel, cl_uint index) {
+Parameter::Kind Probe(cl_kernel kernel, cl_uint index, const Quirks& quirks) {
   const void* null_handle = nullptr;
   const bool takes_nothing = clSetKernelArg(kernel, index, sizeof null_handle, nullptr) == 0;
   switch (clSetKernelArg(kernel, index, sizeof null_handle, &null_handle)) {
     case CL_SUCCESS:
-      // A driver that does not check may take a null image or sampler just as it takes a long.
-      return takes_nothing ? Parameter::KIND_BUFFER : Parameter::KIND_UNSPECIFIED;
+      if (takes_nothing) return Parameter::KIND_BUFFER;
+      return quirks.refuses_null_objects ? Parameter::KIND_VALUE : Parameter::KIND_UNSPECIFIED;
     case CL_INVALID_ARG_SIZE:
       return Parameter::KIND_VALUE;
     case CL_INVALID_MEM_OBJECT:
@@ -67,7 +67,8 @@ Parameter::Kind Probe(cl_kernel kernel, cl_uint index) {
 
 }  // namespace
 
-v1::Signature LearnSignature(cl_kernel kernel, std::span<const v1::Signature> stored) {
+v1::Signature LearnSignature(cl_kernel kernel, const Program& program) {
+  const auto& stored = program.signatures;
   v1::Signature signature;
   signature.set_name(ToUtf8(QueryText(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME)));
   const auto count = QueryValue<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
@@ -81,7 +82,7 @@ v1::Signature LearnSignature(cl_kernel kernel, std::span<const v1::Signature> st
         parameter = known->parameters(static_cast<int>(index));
         continue;
       }
-      parameter.set_kind(Probe(kernel, index));
+      parameter.set_kind(Probe(kernel, index, program.devices.front()->quirks));
     }
     if (parameter.kind() == Parameter::KIND_UNSPECIFIED) parameter.add_sizes(sizeof(cl_long));
     if (parameter.kind() != Parameter::KIND_VALUE) continue;

@@ -2,15 +2,13 @@
 // server can tell.
 #pragma once
 
-#include <span>
-
-#include "server/worker/driver.h"
+#include "server/worker/objects.h"
 #include "yonder/v1/programs.pb.h"
 
 namespace yonder::worker {
 
-// Asks the driver; failing that, looks among `stored` ones; failing that, tries arguments on the
-// kernel. Leaves arguments set that the caller must treat as unset.
-v1::Signature LearnSignature(cl_kernel kernel, std::span<const v1::Signature> stored);
+// Asks the driver; failing that, looks among the program's stored ones; failing that, tries
+// arguments on the kernel. Leaves arguments set that the caller must treat as unset.
+v1::Signature LearnSignature(cl_kernel kernel, const Program& program);
 
 }  // namespace yonder::worker

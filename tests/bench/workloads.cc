@@ -33,7 +33,8 @@ struct Device {
     cl_platform_id platform = nullptr;
     Check(clGetPlatformIDs(1, &platform, nullptr), "clGetPlatformIDs");
     Check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &id, nullptr), "clGetDeviceIDs");
-    Check(clGetDeviceInfo(id, CL_DEVICE_NAME, name.size(), name.data(), nullptr), "clGetDeviceInfo");
+    Check(clGetDeviceInfo(id, CL_DEVICE_NAME, name.size(), name.data(), nullptr),
+          "clGetDeviceInfo");
     cl_int code = 0;
     context = clCreateContext(nullptr, 1, &id, nullptr, nullptr, &code);
     Check(code, "clCreateContext");
@@ -104,8 +105,8 @@ Job Stencil(const Device& device, size_t size) {
     constexpr int kSteps = 200;
     const float zero = 0;
     const float one = 1;
-    Check(clEnqueueFillBuffer(device.queue, buffers[0], &zero, sizeof zero, 0, size * sizeof zero, 0,
-                              nullptr, nullptr),
+    Check(clEnqueueFillBuffer(device.queue, buffers[0], &zero, sizeof zero, 0, size * sizeof zero,
+                              0, nullptr, nullptr),
           "clEnqueueFillBuffer");
     for (int step = 0; step < kSteps; ++step) {
       Check(clSetKernelArg(kernel, 0, sizeof(void*), &buffers[step % 2]) |

@@ -121,7 +121,9 @@ void Connection::Send(v1::Command& command, ReplyHandler handler) {
 
 void Connection::Append(const v1::Command& command) {
   AppendField(v1::Batch::kCommandsFieldNumber, command, batch_);
-  if (batch_.size() >= tuning_.batch_size) Flush();
+  if (++batched_commands_ < commands_per_batch_ && batch_.size() < tuning_.batch_size) return;
+  Flush();
+  commands_per_batch_ = std::min(2 * commands_per_batch_, kMaxBatchCommands);
 }
 
 void Connection::AppendReleases() {
@@ -146,12 +148,14 @@ void Connection::Flush() {
   statistics_.bytes_sent += batch_.size();
   transport_->Send(batch_);
   batch_.clear();
+  batched_commands_ = 0;
 }
 
 bool Connection::Wait(Lock& lock, absl::FunctionRef<bool()> done, Deadline deadline) {
   Flush();
   if (done()) return true;
   ++statistics_.round_trips;
+  commands_per_batch_ = kFirstBatchCommands;
   ++waiters_;
   bool finished = false;
   do {

@@ -98,6 +98,11 @@ class Connection {
   std::condition_variable changed_;
   std::condition_variable background_wanted_;
   std::string batch_;
+  // After a wait the device is idle, so batches start small and grow as it gets work in hand.
+  static constexpr int kFirstBatchCommands = 8;
+  static constexpr int kMaxBatchCommands = 256;
+  int commands_per_batch_ = kFirstBatchCommands;
+  int batched_commands_ = 0;
   uint64_t last_tag_ = 0;
   absl::flat_hash_map<uint64_t, ReplyHandler> handlers_;
   absl::flat_hash_map<uint64_t, Status> queue_failures_;

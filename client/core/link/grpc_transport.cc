@@ -6,6 +6,7 @@
 #include <atomic>
 #include <deque>
 #include <mutex>
+#include <thread>
 
 #include "client/core/link/grpc_lanes.h"
 #include "common/messages.h"
@@ -16,6 +17,8 @@ namespace yonder::core {
 namespace {
 
 using internal::v1::StreamFrame;
+
+constexpr std::chrono::milliseconds kLeavePatience{500};
 
 // It has no thread: whoever waits for a reply polls the completion queue, which saves a wake-up.
 class GrpcTransport final : public Transport {
@@ -35,7 +38,7 @@ class GrpcTransport final : public Transport {
   }
 
   Tuning tuning() const override {
-    return {false, 4 * kKiB, 256 * kKiB, std::clamp(UsableCores() / 2, 4, 8)};
+    return {false, 32 * kKiB, 256 * kKiB, std::clamp(UsableCores() / 2, 4, 8)};
   }
 
   void Send(const std::string& batch) override {
@@ -85,7 +88,11 @@ class GrpcTransport final : public Transport {
       leaving_ = must_write_ = true;
       WriteNext();
     }
-    Nudge();
+    // The notice may be queued behind another write, and the process may be about to end.
+    const Deadline give_up = Clock::now() + kLeavePatience;
+    for (Nudge(); HasMoreToSay() && Clock::now() < give_up; Nudge()) {
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+    }
   }
 
  private:
@@ -103,6 +110,11 @@ class GrpcTransport final : public Transport {
     bool answered = false;
   };
 
+  bool HasMoreToSay() {
+    const std::lock_guard lock(mutex_);
+    return connected_ && call_ != nullptr && (must_write_ || call_->writing);
+  }
+
   // Lets the next write start, unless another thread is seeing to that.
   void Nudge() {
     const std::unique_lock polling(polling_mutex_, std::try_to_lock);
@@ -117,6 +129,12 @@ class GrpcTransport final : public Transport {
       if (const Status patience = reconnection_.CheckPatience(); !patience.ok()) Lose(patience);
       if (call_ == nullptr && Clock::now() >= next_call_) StartCall();
       if (call_ == nullptr) deadline = std::min(deadline, next_call_);
+    }
+    if (must_read_) {
+      const std::lock_guard lock(mutex_);
+      must_read_ = false;
+      call_->reading = true;
+      call_->stream->Read(&call_->incoming, &call_->reading);
     }
     void* tag = nullptr;
     bool ok = false;
@@ -153,8 +171,7 @@ class GrpcTransport final : public Transport {
     if (&pending == &call.starting || &pending == &call.reading) {
       if (ok && &pending == &call.reading) OnFrame();
       if (ok) {
-        call.reading = true;
-        call.stream->Read(&call.incoming, &call.reading);
+        must_read_ = true;
       } else {
         call.ended = call.finishing = true;
         connected_ = false;
@@ -235,6 +252,8 @@ class GrpcTransport final : public Transport {
   // Held by the thread that polls, also while it sleeps. Taken before mutex_.
   std::mutex polling_mutex_;
   std::deque<std::string> inbox_ ABSL_GUARDED_BY(polling_mutex_);
+  // Starting a read makes gRPC send a window update, so that waits until the reply is delivered.
+  bool must_read_ ABSL_GUARDED_BY(polling_mutex_) = false;
   Status lost_ ABSL_GUARDED_BY(polling_mutex_);
   Reconnection reconnection_ ABSL_GUARDED_BY(polling_mutex_){endpoint_};
   Deadline next_call_ ABSL_GUARDED_BY(polling_mutex_);

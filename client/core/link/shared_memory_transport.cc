@@ -67,7 +67,7 @@ class SharedMemoryTransport final : public Transport {
   const std::unique_ptr<SharedMemory> memory_;
   Channel channel_;
   Frame frame_;
-  Spinner spinner_{std::chrono::microseconds(200)};
+  Spinner spinner_{std::chrono::microseconds(HasCoresToSpare() ? 2000 : 200)};
 };
 
 }  // namespace
