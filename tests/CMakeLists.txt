@@ -6,5 +6,6 @@ set(YONDER_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with grpcio, protobu
 
 add_subdirectory(unit)
 add_subdirectory(api)
+add_subdirectory(sdk)
 add_subdirectory(e2e)
 add_subdirectory(bench)

@@ -51,6 +51,8 @@ void Memory::OnDestroy(std::function<void()> callback) const {
 }
 
 AnyBuffer::AnyBuffer(const Context& context, size_t size, MemoryFlags flags, const void* host) {
+  // An empty span has a null pointer, but its fault is its size.
+  if (size == 0) throw Error(CL_INVALID_BUFFER_SIZE, "a buffer needs at least one element, not 0");
   detail::Attach(*this, detail::Take(core::Buffer::Create(detail::Share<core::Context>(context),
                                                           static_cast<cl_mem_flags>(flags), size,
                                                           core::HostBytes(host))));

@@ -7,6 +7,7 @@
 #include <ranges>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "yonder/event.h"
@@ -44,8 +45,9 @@ class Range {
   };
 
   static Sizes Collect(std::integral auto... sizes) {
-    if ((... || (sizes < 1 && sizes != 0)))
+    if ((... || std::cmp_less(+sizes, 0))) {
       throw Error(kInvalidValue, "a range has a negative size");
+    }
     return {{static_cast<size_t>(sizes)...}, sizeof...(sizes)};
   }
 
