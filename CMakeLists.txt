@@ -20,6 +20,8 @@ add_custom_target(yonder_product)
 add_dependencies(yonder_product yonderd yonder-worker yonder_cli yonder_icd yonder_sdk)
 add_subdirectory(examples)
 
+include(cmake/Install.cmake)
+
 if(YONDER_TESTS)
   enable_testing()
   add_subdirectory(tests)
