@@ -15,6 +15,8 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+# Only an example reads and writes pictures.
+pkg_check_modules(stb IMPORTED_TARGET stb)
 
 if(YONDER_TESTS)
   find_package(GTest CONFIG REQUIRED)

@@ -6,3 +6,8 @@ endfunction()
 
 yonder_example(nbody nbody.cc)
 yonder_example(vector-add vector_add.cc)
+if(stb_FOUND)
+  yonder_example(blur blur.cc PkgConfig::stb)
+else()
+  message(STATUS "The blur example needs stb, so it is left out")
+endif()

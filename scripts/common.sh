@@ -4,6 +4,9 @@
 root=$(cd -P "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # Ninja's default of two more jobs than cores can exhaust a small machine's memory.
 parallel_jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+# Holds the programs that Debian lacks. tests/e2e/test_plain_grpc.py looks here too.
+# shellcheck disable=SC2034 # The scripts that source this one use it.
+tools=${XDG_CACHE_HOME:-~/.cache}/yonder/tools
 
 say() {
   echo "scripts/${0##*/}: $*" >&2
