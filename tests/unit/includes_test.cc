@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "client/core/includes/bundle.h"
 
 namespace yonder::core {
@@ -72,7 +73,7 @@ class IncludesTest : public testing::Test {
     std::string defines;
     for (int i = 0; i < 40; ++i) {
       const std::string next = " M" + std::to_string(i + 1);
-      defines += "#define M" + std::to_string(i) + next + next + "\n";
+      absl::StrAppend(&defines, "#define M", i, next, next, "\n");
     }
     return defines;
   }
@@ -293,7 +294,7 @@ TEST_F(IncludesTest, TriesUpTo256Combinations) {
 TEST_F(IncludesTest, ConfinesAFailedExpansionToItsLine) {
   Write("a.h");
   std::string nested = "x";
-  for (int i = 0; i < 100; ++i) nested = "F(" + nested + ")";
+  for (int i = 0; i < 100; ++i) nested = absl::StrCat("F(", nested, ")");
   const std::pair<std::string, std::string> cases[] = {
       {"M0", "its macros expand too far"},
       {nested, "macro calls nest deeper than 64"},
@@ -303,8 +304,8 @@ TEST_F(IncludesTest, ConfinesAFailedExpansionToItsLine) {
   for (const auto& [operand, reason] : cases) {
     EXPECT_EQ(
         Bundle(DoublingMacros() + "#include " + operand + "\n#include F(<a.h>)", "-DF(x)=x").source,
-        DoublingMacros() + "#error cannot include '" + operand + "': " + reason +
-            "\n#include \"yonder-0.h\"");
+        absl::StrCat(DoublingMacros(), "#error cannot include '", operand, "': ", reason,
+                     "\n#include \"yonder-0.h\""));
   }
 }
 
