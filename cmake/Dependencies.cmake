@@ -11,6 +11,7 @@ endif()
 find_package(absl CONFIG REQUIRED)
 # gRPC's CMake package would link the full Protobuf into every client; its pkg-config file does not.
 pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
+include(${CMAKE_CURRENT_LIST_DIR}/ClientGrpc.cmake)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)

@@ -9,4 +9,6 @@ add_library(yonder_common STATIC info_table.cc info_value.cc messages.cc paramet
 target_link_libraries(yonder_common PUBLIC yonder_base yonder_proto absl::flat_hash_map)
 
 add_library(yonder_grpc STATIC grpc_bytes.cc)
-target_link_libraries(yonder_grpc PUBLIC yonder_common PkgConfig::grpc absl::synchronization)
+# Each program adds PkgConfig::grpc or yonder_client_grpc.
+target_link_libraries(yonder_grpc PUBLIC yonder_common absl::synchronization)
+target_include_directories(yonder_grpc SYSTEM PUBLIC ${grpc_INCLUDE_DIRS})

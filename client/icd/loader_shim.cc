@@ -2,16 +2,12 @@
 // only the C library, and loads the rest of Yonder once it knows that a server is configured.
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
-#include <link.h>
 #include <pthread.h>
 
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <initializer_list>
-
-#include "client/icd/private_copy.h"
 
 namespace {
 
@@ -27,29 +23,6 @@ bool HasForeign(const char* symbol, const char* own_library) {
   return foreign;
 }
 
-// Also one that the program has loaded without exporting it, as Python does.
-bool HasForeignGrpc() {
-  const auto is_foreign = [](dl_phdr_info* library, size_t /*size*/, void* /*data*/) {
-    const char* name = std::strstr(library->dlpi_name, "/libgrpc.so.");
-    return name != nullptr && std::strstr(name, YONDER_GRPC_SONAME) == nullptr ? 1 : 0;
-  };
-  return HasForeign("grpc_init", YONDER_GRPC_SONAME) || dl_iterate_phdr(is_foreign, nullptr) != 0;
-}
-
-bool LoadPrivateGrpc() {
-  for (const char* path : {YONDER_GRPC_FOLDER "/" YONDER_GRPC_SONAME,
-                           YONDER_GRPC_FOLDER "/" YONDER_GRPCXX_SONAME}) {
-    if (dlopen(path, RTLD_LAZY | RTLD_NOLOAD) != nullptr) continue;
-    if (yonder::icd::LoadPrivateCopy(path)) continue;
-    std::fprintf(stderr,
-                 "yonder: this program has another gRPC, and %s cannot be loaded beside it; "
-                 "check that the file exists and that /proc is mounted\n",
-                 path);
-    return false;
-  }
-  return true;
-}
-
 void Load() {
   const char* servers = std::getenv("YONDER_SERVERS");
   Dl_info self{};
@@ -62,16 +35,13 @@ void Load() {
   char path[2 * PATH_MAX];
   std::snprintf(path, sizeof path, "%s/libyonder-opencl.so", folder);
 
-  // Another version of gRPC or Protobuf in the program would take over Yonder's calls. Deep binding
+  // Another version of Protobuf in the program would take over Yonder's calls. Deep binding
   // prevents that, but it gets along badly with sanitizers and replaced allocators, so it is used
   // only where it is needed.
   constexpr const char* kProtobufSymbol =
       "_ZNK6google8protobuf11MessageLite17SerializeAsStringB5cxx11Ev";
-  const bool foreign_grpc = HasForeignGrpc();
-  if (foreign_grpc && !LoadPrivateGrpc()) return;
-  const bool clash = foreign_grpc ||
-                     (HasForeign(kProtobufSymbol, YONDER_PROTOBUF_SONAME) &&
-                      HasForeign(kProtobufSymbol, YONDER_PROTOBUF_LITE_SONAME));
+  const bool clash = HasForeign(kProtobufSymbol, YONDER_PROTOBUF_SONAME) &&
+                     HasForeign(kProtobufSymbol, YONDER_PROTOBUF_LITE_SONAME);
   void* library = dlopen(path, RTLD_LAZY | RTLD_LOCAL | (clash ? RTLD_DEEPBIND : 0));
   void* entry = library != nullptr ? dlsym(library, "YonderDispatchTable") : nullptr;
   if (entry == nullptr) {

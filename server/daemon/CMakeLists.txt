@@ -5,7 +5,7 @@ add_executable(yonderd
   polled_reader.cc relay.cc schema.cc service.cc session.cc session_table.cc staging.cc unary_calls.cc unix_acceptor.cc
   worker.cc worker_pool.cc)
 target_link_libraries(yonderd PRIVATE
-  yonder_grpc ${GRPC_REFLECTION} protobuf::libprotobuf CLI11::CLI11 spdlog::spdlog)
+  yonder_grpc ${GRPC_REFLECTION} PkgConfig::grpc protobuf::libprotobuf CLI11::CLI11 spdlog::spdlog)
 yonder_precompile(yonderd <grpcpp/grpcpp.h> <spdlog/spdlog.h> <grpcpp/support/sync_stream.h>
                   <yonder/internal/v1/internal.pb.h>)
 add_dependencies(yonderd yonder-worker)

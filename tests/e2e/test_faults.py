@@ -132,9 +132,8 @@ class EncryptionTest(FaultTestCase):
             self.assertTrue(client.next_report()["intact"])
 
     def test_an_untrusted_server_is_explained(self):
-        # gRPC logs a line of its own otherwise, through a logger that belongs to the host program.
         self.assert_unusable(self.address, "certificate verify failed", "YONDER_TLS_CA",
-                             {**self.trusting("stranger"), "GRPC_VERBOSITY": "NONE"})
+                             self.trusting("stranger"))
 
     def test_a_missing_certificate_file_is_explained(self):
         self.assert_unusable(self.address, "No such file", "YONDER_TLS_CA", self.trusting("absent"))

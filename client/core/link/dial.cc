@@ -1,6 +1,7 @@
 #include "client/core/link/dial.h"
 
 #include <grpc/grpc.h>
+#include <grpc/support/log.h>
 #include <grpcpp/generic/generic_stub.h>
 
 #include <cerrno>
@@ -20,6 +21,16 @@ namespace {
 
 // Long enough for a busy server to start a worker. Connecting has a shorter limit of its own.
 constexpr std::chrono::seconds kOpenTimeout{60};
+
+// gRPC is never shut down: that would race with the application's exit.
+void StartGrpc() {
+  PrepareGrpc();
+#ifdef YONDER_PRIVATE_GRPC
+  // What goes wrong reaches the user in a status, and once is enough.
+  if (std::getenv("GRPC_VERBOSITY") == nullptr) gpr_set_log_function([](gpr_log_func_args*) {});
+#endif
+  grpc_init();
+}
 
 bool SharedMemoryWanted() {
   const char* setting = std::getenv("YONDER_SHM");
@@ -82,8 +93,7 @@ Result<Dialed> Dial(const ServerAddress& address) {
   YONDER_TRY(CheckNotForked());
   NoticeForks();
   const SignalsBlocked blocked;
-  // gRPC is never shut down: that would race with the application's exit.
-  [[maybe_unused]] static const bool started = (PrepareGrpc(), grpc_init(), true);
+  [[maybe_unused]] static const bool started = (StartGrpc(), true);
 
   auto channel = MakeChannel(address);
   YONDER_LET(session, OpenSession(address, channel));
