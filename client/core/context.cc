@@ -115,6 +115,7 @@ uint64_t Context::NewEarlyWriteEvent() {
 }
 
 void Context::AwaitEarlyWrites() {
+  const std::lock_guard one_at_a_time(awaiting_mutex_);
   Connection::Lock lock = connection().Acquire();
   const uint64_t event = std::exchange(early_write_event_, 0);
   lock.unlock();

@@ -53,6 +53,9 @@ class Context final : public Object {
   DestructorCallbacks destructor_callbacks_;
   uint64_t early_write_event_ = 0;  // Guarded by the session lock.
 
+  // Taken before it, so that no second caller of AwaitEarlyWrites returns before the first.
+  std::mutex awaiting_mutex_;
+
   // Taken after the session lock.
   std::mutex mutex_;
   std::vector<std::weak_ptr<Queue>> queues_ ABSL_GUARDED_BY(mutex_);

@@ -131,6 +131,13 @@ void Event::Follow(const EventPointer& predecessor, bool listed, bool inherits_f
                             inherits_failure, listed};
   predecessor->PassOnFailure(successor);
   if (predecessor->complete_) return;
+  if (predecessor->queue_ == nullptr) {
+    if (failed()) return;
+    ++user_gates_;
+    predecessor->self_while_awaited_ = predecessor;
+  }
+  may_wait_for_user_ |=
+      predecessor->queue_ == nullptr || (predecessor->may_wait_for_user_ && !predecessor->started_);
   predecessor->successors_.push_back(successor);
   ++incomplete_predecessors_;
   if (!successor.starts_when_sent || !predecessor->announced_) ++start_blockers_;
@@ -197,7 +204,11 @@ void Event::PassOnFailure(const Successor& successor) const {
   if (!failed() || !successor.inherits_failure) return;
   // Once a command is sent, the server knows best whether an earlier one has spoilt it.
   if (!successor.listed && successor.event->started_) return;
-  successor.event->Fail({CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, failure_.message()});
+  Event& event = *successor.event;
+  event.Fail({CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, failure_.message()});
+  // It will never run, so the application need not set its other user events.
+  event.start_blockers_ -= event.user_gates_;
+  event.incomplete_predecessors_ -= std::exchange(event.user_gates_, 0);
 }
 
 void Event::MakeUrgent() {
@@ -217,6 +228,15 @@ void Event::Advance() {
 }
 
 void Event::Step() {
+  // A gate that opens can release more data than fits in memory.
+  if (!started_ && start_blockers_ == 0 && connection().congested()) {
+    ++start_blockers_;
+    MakeUrgent();
+    connection().AfterCongestion([self = shared()] {
+      --self->start_blockers_;
+      self->Advance();
+    });
+  }
   if (!started_ && start_blockers_ == 0) {
     started_ = true;
     Fail(connection().lost());
@@ -230,8 +250,7 @@ void Event::Step() {
   if (sent_ && !std::exchange(announced_, true)) {
     for (const Successor& successor : successors_) {
       PassOnFailure(successor);
-      if (!successor.starts_when_sent) continue;
-      --successor.event->start_blockers_;
+      if (successor.starts_when_sent) --successor.event->start_blockers_;
       successor.event->Advance();
     }
   }
@@ -248,11 +267,16 @@ void Event::Finish() {
   if (queue_ != nullptr) queue_->Forget(*this);
   FireCallbacks();
   for (const Successor& successor : std::exchange(successors_, {})) {
+    Event& event = *successor.event;
+    if (queue_ != nullptr || event.user_gates_ > 0) {
+      if (queue_ == nullptr) --event.user_gates_;
+      if (!successor.starts_when_sent) --event.start_blockers_;
+      --event.incomplete_predecessors_;
+    }
     PassOnFailure(successor);
-    if (!successor.starts_when_sent) --successor.event->start_blockers_;
-    --successor.event->incomplete_predecessors_;
-    successor.event->Advance();
+    event.Advance();
   }
+  self_while_awaited_ = nullptr;
 }
 
 void Event::FireCallbacks() {

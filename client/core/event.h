@@ -63,6 +63,8 @@ class Event final : public ContextChild {
   void BeginWork() { ++work_; }
   void EndWork();
   void Fail(const Status& failure);
+  // Whether it has been sent, or only the application can bring that about.
+  bool IsSentOrGated() const { return sent_ || may_wait_for_user_; }
   bool failed() const { return !failure_.ok(); }
   EventPointer shared() { return Shared(this); }
 
@@ -100,6 +102,11 @@ class Event final : public ContextChild {
   absl::InlinedVector<Successor, 1> successors_;
   int start_blockers_ = 0;
   int incomplete_predecessors_ = 0;
+  // How many of both are user events.
+  int user_gates_ = 0;
+  bool may_wait_for_user_ = false;
+  // A user event that is released unset keeps its successors waiting, and so alive.
+  EventPointer self_while_awaited_;
   int work_ = 0;
   bool started_ = false;
   bool sent_ = false;

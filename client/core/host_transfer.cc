@@ -10,8 +10,6 @@ namespace {
 // A transfer is cut into at least this many pieces, so that copying and the link overlap.
 constexpr size_t kWantedPieces = 8;
 constexpr size_t kMinPieceSize = 256 * kKiB;
-// One transfer that is stuck behind a long kernel leaves slots for other queues.
-constexpr int kMaxPiecesInFlight = kSlotCount / 2;
 
 template <typename Request>
 void DescribeBufferPart(const DeviceArea& area, Request& request) {
@@ -121,9 +119,10 @@ class InlineTransfer final : public TransferTask {
 // The event outlasts every piece, and owns this task.
 class StagedTransfer final : public TransferTask {
  public:
-  explicit StagedTransfer(const HostTransfer& transfer) : TransferTask(transfer) {
+  StagedTransfer(const HostTransfer& transfer, const Transport::Tuning& tuning)
+      : TransferTask(transfer), max_in_flight_(tuning.pieces_in_flight) {
     const size_t total = transfer.host_layout.PackedSize();
-    const size_t limit = std::clamp(total / kWantedPieces, kMinPieceSize, kSlotSize);
+    const size_t limit = std::clamp(total / kWantedPieces, kMinPieceSize, tuning.piece_size);
     const Triple& region = transfer.host_layout.region;
     // Whole slices if they fit, or else whole rows, or else whole pixels.
     const size_t unit = transfer.device.element_size != 0 ? transfer.device.element_size : 4 * kKiB;
@@ -164,7 +163,7 @@ class StagedTransfer final : public TransferTask {
 
   void StartPieces() {
     event_->BeginWork();
-    while (in_flight_ < kMaxPiecesInFlight && HasNextPiece()) {
+    while (in_flight_ < max_in_flight_ && HasNextPiece()) {
       ++in_flight_;
       ++unsent_;
       event_->BeginWork();
@@ -222,6 +221,7 @@ class StagedTransfer final : public TransferTask {
     if (unsent_ == 0 && !HasNextPiece() && !std::exchange(sent_, true)) event_->MarkSent();
   }
 
+  const int max_in_flight_;
   Event* event_ = nullptr;
   Triple step_{};
   Triple next_{};
@@ -243,7 +243,9 @@ class HostWork final : public Task {
     command.mutable_enqueue_marker();
     event.SendPiece(command, [this, self = event.shared()](v1::Reply& /*reply*/) {
       if (self->failed()) return self->MarkSent();
-      self->session().staging().copiers().Post([this, self] {
+      // The work may be the application's, which must not hold up copies or other callbacks.
+      static auto* const threads = new ThreadPool("yonder-host", 4);
+      threads->Post([this, self] {
         work_();
         const Connection::Lock lock = self->connection().Acquire();
         self->MarkSent();
@@ -263,7 +265,8 @@ Enqueued EnqueueTransfer(Queue& queue, cl_command_type type, const Ordering& ord
   Connection& connection = queue.connection();
   Connection::Lock lock = connection.Acquire();
   if (transfer.host_layout.PackedSize() > connection.tuning().inline_limit) {
-    return queue.Submit(lock, type, ordering, uses, std::make_unique<StagedTransfer>(transfer));
+    return queue.Submit(lock, type, ordering, uses,
+                        std::make_unique<StagedTransfer>(transfer, connection.tuning()));
   }
   if (IsUpload(transfer) && !queue.session().downloads().MayTouch(HostRange(transfer))) {
     const bool untracked = queue.CanSendUntracked(ordering, uses);

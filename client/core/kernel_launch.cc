@@ -96,7 +96,8 @@ Result<KernelDefinition::LaunchShape> Kernel::CheckRange(const Device& device,
     oddities = oddities << 3U | uint64_t{global == 0} << 2U | uint64_t{end > INT32_MAX} << 1U |
                uint64_t{global % step != 0};
     if (range.local.empty()) continue;
-    if (local[axis] == 0 || (fixed != 0 && local[axis] != fixed)) {
+    if (local[axis] == 0 || (fixed != 0 && local[axis] != fixed) ||
+        (global % step != 0 && device.Number(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) == 0)) {
       return Status(CL_INVALID_WORK_GROUP_SIZE,
                     absl::StrCat("kernel ", signature().name(), " cannot have local size ",
                                  local[axis], " in dimension ", axis));
@@ -158,6 +159,7 @@ Enqueued Kernel::Launch(Queue& queue, const Ordering& ordering, const NdRange& r
   YONDER_LET(event, queue.Submit(lock, type, ordering, uses,
                                  std::make_unique<LaunchTask>(*this, std::move(command), trial)));
   if (trial == nullptr) return event;
+  connection().Wait(lock, [&] { return event->IsSentOrGated(); });
   trial->open = false;
   if (!trial->sent) return event;
   connection().Wait(lock, [&] { return trial->verdict.has_value(); });

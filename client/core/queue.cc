@@ -7,6 +7,9 @@
 namespace yonder::core {
 namespace {
 
+// The type of an event that the application never sees.
+constexpr cl_command_type kFinish = 0;
+
 class CommandTask final : public Task {
  public:
   explicit CommandTask(v1::Command command) : command_(std::move(command)) {}
@@ -88,17 +91,20 @@ Status Queue::Flush() {
 
 Result<bool> Queue::Finish(Deadline deadline) {
   Connection::Lock lock = connection().Acquire();
-  EventPointer last;
-  if (!idle()) {
-    const bool covered = in_order() && !has_untracked_ && !has_early_writes_;
-    last = covered ? gate_->shared() : TrackFinish({});
-    if (!connection().Wait(
-            lock, [&] { return last->complete_; }, deadline))
-      return false;
+  const auto await = [&](const EventPointer& event) {
+    return connection().Wait(
+        lock, [&] { return event->complete_; }, deadline);
+  };
+  bool finished = idle();
+  if (!finished && in_order() && !has_untracked_ && !has_early_writes_) {
+    const EventPointer last = gate_->shared();
+    if (!await(last)) return false;
+    // A command that failed here was never sent, so it says nothing about those before it.
+    finished = !last->failed() && !last->withdrawn_;
   }
+  if (!finished && !await(TrackFinish({}))) return false;
   const Status failure = connection().TakeQueueFailure(id());
   lock.unlock();
-  last = nullptr;
   SettleCallbacks();
   YONDER_TRY(failure);
   return true;
@@ -107,8 +113,7 @@ Result<bool> Queue::Finish(Deadline deadline) {
 EventPointer Queue::TrackFinish(const Uses& uses) {
   v1::Command command;
   command.mutable_finish()->set_queue(id());
-  return Track(CL_COMMAND_MARKER, {}, uses, std::make_unique<CommandTask>(std::move(command)),
-               true);
+  return Track(kFinish, {}, uses, std::make_unique<CommandTask>(std::move(command)), true);
 }
 
 void Queue::KeepUntilIdle(const std::shared_ptr<Object>& object) {
@@ -160,13 +165,18 @@ EventPointer Queue::Track(cl_command_type type, const Ordering& ordering, const 
   event->keeps_uses_ = uses.watched;
   if (uses.watched || !single) event->MakeUrgent();
 
+  // Until the application has been told of a failure, nothing after it may look like a success.
+  const bool can_fail = type != kFinish;
+  if (can_fail) event->Fail(connection().QueueFailure(id()));
   for (const EventPointer& listed : ordering.wait_list) event->Follow(listed, true, true);
   if (after_all && !in_order()) {
-    for (Event* earlier : incomplete_) event->Follow(earlier->shared(), false, true);
+    for (Event* earlier : std::exchange(latest_, {}))
+      event->Follow(earlier->shared(), false, can_fail);
   } else if (gate_ != nullptr) {
-    event->Follow(gate_->shared(), !in_order(), true);
+    event->Follow(gate_->shared(), !in_order(), can_fail);
   }
-  incomplete_.insert(event.get());
+  ++incomplete_count_;
+  if (!in_order()) latest_.insert(event.get());
   if (is_gate) gate_ = event.get();
   has_untracked_ = has_early_writes_ = false;
   event->Advance();
@@ -174,9 +184,10 @@ EventPointer Queue::Track(cl_command_type type, const Ordering& ordering, const 
 }
 
 void Queue::Forget(Event& event) {
-  incomplete_.erase(&event);
+  --incomplete_count_;
+  latest_.erase(&event);
   if (gate_ == &event) gate_ = nullptr;
-  // A command that failed here was never sent, so it says nothing about those before it.
+  // It may have left commands before it unaccounted for.
   if (in_order() && (event.failed() || event.withdrawn_)) has_untracked_ = true;
 }
 
@@ -197,7 +208,7 @@ Enqueued Queue::SendUntracked(Connection::Lock& lock, v1::Command& command) {
 bool Queue::CanWriteEarly(const Ordering& ordering, const Uses& uses) const {
   return Enabled(Shortcut::kEarlyWrite) && in_order() && ordering.blocking &&
          !ordering.wants_event && ordering.wait_list.empty() && !uses.watched &&
-         incomplete_.empty() && !has_untracked_ && context()->HasOneQueue() &&
+         incomplete_count_ == 0 && !has_untracked_ && context()->HasOneQueue() &&
          connection().transport().connected();
 }
 

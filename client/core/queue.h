@@ -70,7 +70,7 @@ class Queue final : public ContextChild {
   friend class Event;
 
   bool in_order() const { return (properties_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0; }
-  bool idle() const { return incomplete_.empty() && !has_untracked_ && !has_early_writes_; }
+  bool idle() const { return incomplete_count_ == 0 && !has_untracked_ && !has_early_writes_; }
   EventPointer Track(cl_command_type type, const Ordering& ordering, const Uses& uses,
                      std::unique_ptr<Task> task, bool after_all);
   EventPointer TrackFinish(const Uses& uses);
@@ -81,7 +81,9 @@ class Queue final : public ContextChild {
   const std::vector<cl_queue_properties> property_list_;
 
   // An incomplete event is kept alive by the reply or the predecessor that it waits for.
-  absl::flat_hash_set<Event*> incomplete_;
+  size_t incomplete_count_ = 0;
+  // Out of order: the incomplete events that no marker or barrier after all commands follows yet.
+  absl::flat_hash_set<Event*> latest_;
   // What every new command follows: the last one in order, and otherwise the last barrier.
   Event* gate_ = nullptr;
   // Commands have been sent since the last tracked one.

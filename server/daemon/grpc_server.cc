@@ -3,6 +3,7 @@
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include <fstream>
@@ -36,6 +37,9 @@ Result<std::shared_ptr<grpc::ServerCredentials>> MakeCredentials(const Options& 
 }
 
 void Tune(grpc::ServerBuilder& builder) {
+  // gRPC allocates anew for each chunk that it receives. By default the heap would shrink after
+  // each, and the page faults would cost a quarter of the rate.
+  mallopt(M_TRIM_THRESHOLD, 4 * kSlotSize);
   // Otherwise a second daemon on the same port would silently take half of the connections.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);

@@ -8,11 +8,17 @@ namespace {
 struct CallbackTarget {
   std::shared_ptr<std::atomic<bool>> called_back;
   std::shared_ptr<const Wakeup> wakeup;
+  std::shared_ptr<CalledBack> list;
+  uint64_t serial;
 };
 
 void CL_CALLBACK OnComplete(cl_event /*event*/, cl_int /*status*/, void* data) {
   const std::unique_ptr<CallbackTarget> target(static_cast<CallbackTarget*>(data));
   *target->called_back = true;
+  if (target->serial != 0) {
+    const std::lock_guard lock(target->list->mutex);
+    target->list->serials.push_back(target->serial);
+  }
   target->wakeup->Signal();
 }
 
@@ -49,8 +55,8 @@ void Completions::AddInQueue(const std::shared_ptr<Queue>& queue, Watch watch) {
 }
 
 void Completions::Add(Watch watch) {
-  loose_.push_back(std::move(watch));
-  if (loose_.size() > kMaxPolled) AskForCallback(loose_.back());
+  Watch& added = loose_.emplace(++last_serial_, std::move(watch)).first->second;
+  if (loose_.size() > kMaxPolled) AskForCallback(added, last_serial_);
 }
 
 Result<bool> Completions::TryToAnswer(Watch& watch) {
@@ -72,7 +78,15 @@ Result<bool> Completions::TryToAnswer(Watch& watch) {
   return true;
 }
 
-Result<bool> Completions::Poll(bool distrust_callbacks) {
+Result<bool> Completions::TryLoose(uint64_t serial) {
+  const auto found = loose_.find(serial);
+  if (found == loose_.end()) return false;
+  YONDER_LET(answered, TryToAnswer(found->second));
+  if (answered) loose_.erase(found);
+  return answered;
+}
+
+Result<bool> Completions::Poll() {
   bool progress = false;
   for (Line& line : lines_) {
     for (; !line.watches.empty(); line.watches.pop_front()) {
@@ -82,21 +96,34 @@ Result<bool> Completions::Poll(bool distrust_callbacks) {
     }
   }
   if (progress) lines_.remove_if([](const Line& line) { return line.watches.empty(); });
-  for (auto next = loose_.begin(); next != loose_.end();) {
-    const auto watch = next++;
-    if (watch->called_back != nullptr && !*watch->called_back && !distrust_callbacks) continue;
-    YONDER_LET(answered, TryToAnswer(*watch));
-    if (answered) loose_.erase(watch);
+  if (loose_.empty()) return progress;
+
+  std::unique_lock lock(called_back_->mutex);
+  const std::vector<uint64_t> called = std::exchange(called_back_->serials, {});
+  lock.unlock();
+  for (const uint64_t serial : called) {
+    YONDER_LET(answered, TryLoose(serial));
     progress |= answered;
+    // It has another event to wait for, or the callback came before the event's status changed.
+    const auto waiting = loose_.find(serial);
+    if (waiting == loose_.end()) continue;
+    waiting->second.called_back = nullptr;
+    AskForCallback(waiting->second, serial);
+  }
+  auto next = loose_.begin();
+  for (size_t waiting = 0; waiting < kMaxPolled && next != loose_.end();) {
+    YONDER_LET(answered, TryLoose((next++)->first));
+    progress |= answered;
+    if (!answered) ++waiting;
   }
   return progress;
 }
 
-bool Completions::AskForCallback(Watch& watch) {
+bool Completions::AskForCallback(Watch& watch, uint64_t serial) {
   if (watch.events.empty()) return false;
   if (watch.called_back == nullptr) {
     watch.called_back = std::make_shared<std::atomic<bool>>(false);
-    auto* target = new CallbackTarget{watch.called_back, wakeup_};
+    auto* target = new CallbackTarget{watch.called_back, wakeup_, called_back_, serial};
     if (clSetEventCallback(watch.events.back().get(), CL_COMPLETE, OnComplete, target) != 0) {
       OnComplete(nullptr, 0, target);
     }
@@ -107,7 +134,10 @@ bool Completions::AskForCallback(Watch& watch) {
 bool Completions::PrepareToSleep() {
   bool may_sleep = true;
   for (Line& line : lines_) may_sleep &= AskForCallback(line.watches.front());
-  for (Watch& watch : loose_) may_sleep &= AskForCallback(watch);
+  auto next = loose_.begin();
+  for (size_t count = 0; count < kMaxPolled && next != loose_.end(); ++count, ++next) {
+    may_sleep &= AskForCallback(next->second, next->first);
+  }
   return may_sleep;
 }
 

@@ -4,7 +4,10 @@
 #include <atomic>
 #include <deque>
 #include <list>
+#include <map>
 #include <memory>
+#include <mutex>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "common/wakeup.h"
@@ -26,6 +29,12 @@ struct Watch {
   std::shared_ptr<std::atomic<bool>> called_back;
 };
 
+// The serial numbers of watches whose callback has come, on the driver's thread.
+struct CalledBack {
+  std::mutex mutex;
+  std::vector<uint64_t> serials ABSL_GUARDED_BY(mutex);
+};
+
 // Used by the dispatch thread only. It polls while it is awake, which on NVIDIA's driver is 16 us
 // sooner than a callback, and asks for callbacks only when it is about to sleep.
 class Completions {
@@ -37,9 +46,9 @@ class Completions {
   void AddInQueue(const std::shared_ptr<Queue>& queue, Watch watch);
   void Add(Watch watch);
 
-  // Answers what has completed, and says whether anything has. `distrust_callbacks` also asks about
-  // events whose callback has not come. An error means that the device has faulted.
-  Result<bool> Poll(bool distrust_callbacks = false);
+  // Answers what has completed, and says whether anything has. An error means that the device has
+  // faulted.
+  Result<bool> Poll();
   // False if there is something to poll for after all.
   bool PrepareToSleep();
   bool idle() const { return lines_.empty() && loose_.empty(); }
@@ -50,15 +59,19 @@ class Completions {
     std::shared_ptr<Queue> queue;
     std::deque<Watch> watches;
   };
+  // Of the watches in no line, only the oldest few are polled. The others rely on callbacks.
   static constexpr size_t kMaxPolled = 16;
 
   Result<bool> TryToAnswer(Watch& watch);
-  bool AskForCallback(Watch& watch);
+  Result<bool> TryLoose(uint64_t serial);
+  bool AskForCallback(Watch& watch, uint64_t serial = 0);
 
   Responder& responder_;
   const std::shared_ptr<const Wakeup> wakeup_;
   std::list<Line> lines_;
-  std::list<Watch> loose_;
+  std::map<uint64_t, Watch> loose_;
+  uint64_t last_serial_ = 0;
+  const std::shared_ptr<CalledBack> called_back_ = std::make_shared<CalledBack>();
 };
 
 }  // namespace yonder::worker

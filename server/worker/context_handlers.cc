@@ -116,7 +116,7 @@ Made Make(Session& session, const v1::CreateContextRequest& request, v1::Reply& 
 
 Made Make(Session& session, const v1::CreateQueueRequest& request, v1::Reply& /*reply*/) {
   YONDER_LET(context, session.objects.Find<Context>(request.context()));
-  YONDER_LET(device, session.objects.Find<Device>(request.device()));
+  YONDER_LET(device, session.objects.FindDevice(request.device(), context->devices));
   if ((request.properties() & ~device->Number(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES)) != 0) {
     return Status(CL_INVALID_QUEUE_PROPERTIES, "the device does not offer these queue properties");
   }

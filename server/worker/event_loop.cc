@@ -39,7 +39,7 @@ Status EventLoop::Run() {
     if (*progress) {
       waiting_since_ = kNever;
     } else {
-      YONDER_TRY(Sleep());
+      Sleep();
     }
   }
   return {};
@@ -94,7 +94,7 @@ Result<bool> EventLoop::ReceiveBatch() {
   return true;
 }
 
-Status EventLoop::Sleep() {
+void EventLoop::Sleep() {
   const bool watching = !session_.completions.idle();
   const Deadline now = Clock::now();
   if (waiting_since_ == kNever) waiting_since_ = now;
@@ -103,14 +103,11 @@ Status EventLoop::Sleep() {
     deadline = now + std::clamp<Clock::duration>((now - waiting_since_) / kPollsPerWait,
                                                  kShortestPoll, kLongestPoll);
   } else if (!session_.completions.PrepareToSleep()) {
-    return {};
+    return;
   }
   const int others[] = {session_.wakeup->descriptor()};
   channel_.Sleep(deadline, MayDispatch(), others);
-  if (MayDispatch() && channel_.HasInput()) return {};
-  session_.wakeup->Clear();
-  if (watching && Clock::now() >= deadline) YONDER_TRY(session_.completions.Poll(true));
-  return {};
+  if (!MayDispatch() || !channel_.HasInput()) session_.wakeup->Clear();
 }
 
 }  // namespace yonder::worker

@@ -24,7 +24,7 @@ class EventLoop {
   Result<bool> DispatchSome();
   Result<bool> ReceiveBatch();
   bool MayDispatch() const;
-  Status Sleep();
+  void Sleep();
 
   Session& session_;
   Channel& channel_;

@@ -29,8 +29,7 @@ class InfoReader {
       case InfoScope::kSampler:
         return Ask<Sampler>(clGetSamplerInfo);
       case InfoScope::kProgram:
-        YONDER_TRY(FindIdleProgram(session_, request_.object()));
-        return Ask<Program>(clGetProgramInfo);
+        return ReadProgramInfo();
       case InfoScope::kBuild:
         YONDER_TRY(FindIdleProgram(session_, request_.object()));
         return AskOnDevice<Program>(clGetProgramBuildInfo);
@@ -74,16 +73,27 @@ class InfoReader {
     return QueryBytes(query, object->handle.get(), arguments..., request_.parameter());
   }
 
+  Result<std::string> ReadProgramInfo() const {
+    YONDER_LET(program, FindIdleProgram(session_, request_.object()));
+    const cl_uint parameter = request_.parameter();
+    if (!program->executable &&
+        (parameter == CL_PROGRAM_KERNEL_NAMES || parameter == CL_PROGRAM_NUM_KERNELS)) {
+      return Status(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
+    }
+    return Ask<Program>(clGetProgramInfo);
+  }
+
   template <typename Kind, typename Function>
   Result<std::string> AskOnDevice(Function query) const {
-    YONDER_LET(device, session_.objects.Find<Device>(request_.device()));
+    YONDER_LET(object, session_.objects.Find<Kind>(request_.object()));
+    YONDER_LET(device, session_.objects.FindDevice(request_.device(), object->context->devices));
     return Ask<Kind>(query, device->handle.get());
   }
 
   // Here the size of the answer is an input.
   Result<std::string> ReadSubGroupInfo() const {
     YONDER_LET(kernel, session_.objects.Find<Kernel>(request_.object()));
-    YONDER_LET(device, session_.objects.Find<Device>(request_.device()));
+    YONDER_LET(device, session_.objects.FindDevice(request_.device(), kernel->context->devices));
     if (device->Number(CL_DEVICE_MAX_NUM_SUB_GROUPS) == 0) {
       return Status(CL_INVALID_OPERATION, "the device has no sub-groups");
     }

@@ -36,6 +36,18 @@ Status CheckAllocationSize(const Context& context, size_t size, cl_int code) {
   return {code, absl::StrCat("an allocation needs 1 to ", limit, " bytes, not ", size)};
 }
 
+bool CanHold(const Memory& parent, const ImageShape& shape, size_t row_pitch) {
+  const bool is_2d = shape.type == CL_MEM_OBJECT_IMAGE2D;
+  const Triple bytes = shape.InBytes(shape.size);
+  if (const auto* image = dynamic_cast<const Image*>(&parent)) {
+    return is_2d && image->shape.type == shape.type && image->shape.size == shape.size &&
+           image->shape.element_size == shape.element_size;
+  }
+  const auto* buffer = dynamic_cast<const Buffer*>(&parent);
+  return buffer != nullptr && (is_2d || shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) &&
+         Multiply(std::max(row_pitch, bytes[0]), bytes[1]) <= buffer->size;
+}
+
 }  // namespace
 
 Made Make(Session& session, const v1::CreateBufferRequest& request, v1::Reply& /*reply*/) {
@@ -86,12 +98,8 @@ Made Make(Session& session, const v1::CreateImageRequest& request, v1::Reply& /*
   std::shared_ptr<Memory> parent;
   if (request.parent() != 0 || shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
     YONDER_LET(found, session.objects.FindIn<Memory>(*context, request.parent()));
-    const auto* buffer = dynamic_cast<const Buffer*>(found.get());
-    const size_t needed = Multiply(std::max<size_t>(request.row_pitch(), bytes[0]), bytes[1]);
-    const bool fits = buffer != nullptr ? needed <= buffer->size
-                                        : dynamic_cast<const Image*>(found.get()) != nullptr;
-    if (!fits) {
-      return Status(CL_INVALID_IMAGE_DESCRIPTOR, "the parent is no image or large enough buffer");
+    if (!CanHold(*found, shape, request.row_pitch())) {
+      return Status(CL_INVALID_IMAGE_DESCRIPTOR, "the parent is of the wrong kind or size");
     }
     description.buffer = found->handle.get();
     description.image_row_pitch = request.row_pitch();

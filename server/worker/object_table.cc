@@ -37,16 +37,19 @@ void ObjectTable::InsertFailure(uint64_t id, const Status& failure) {
   entries_.try_emplace(id, Entry{nullptr, failure});
 }
 
+Result<std::shared_ptr<Device>> ObjectTable::FindDevice(uint64_t id, const Devices& among) const {
+  YONDER_LET(device, Find<Device>(id));
+  if (std::ranges::find(among, device) != among.end()) return device;
+  return Status(CL_INVALID_DEVICE,
+                absl::StrCat("device ", id, " is not one of the context's or the program's"));
+}
+
 Result<Devices> ObjectTable::FindDevices(const google::protobuf::RepeatedField<uint64_t>& ids,
                                          const Devices& among) const {
   if (ids.empty()) return among;
   Devices devices;
   for (const uint64_t id : ids) {
-    YONDER_LET(device, Find<Device>(id));
-    if (std::ranges::find(among, device) == among.end()) {
-      return Status(CL_INVALID_DEVICE,
-                    absl::StrCat("device ", id, " is not one of the context's or the program's"));
-    }
+    YONDER_LET(device, FindDevice(id, among));
     devices.push_back(device);
   }
   return devices;

@@ -43,6 +43,7 @@ class ObjectTable {
                   absl::StrCat(Kind::kName, " ", id, " belongs to another context"));
   }
 
+  Result<std::shared_ptr<Device>> FindDevice(uint64_t id, const Devices& among) const;
   // The devices that `ids` name, each of which must be `among` these; with no IDs, all of these.
   Result<Devices> FindDevices(const google::protobuf::RepeatedField<uint64_t>& ids,
                               const Devices& among) const;

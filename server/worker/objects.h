@@ -154,8 +154,10 @@ struct Program : Holding<ProgramHandle, ContextChild> {
   bool executable = false;
   // From an exported binary, for drivers that cannot describe its kernels.
   std::vector<v1::Signature> signatures;
-  // A background job is using the program, and nothing else may.
-  bool busy = false;
+  // While a background job builds the program nothing else may use it; while one reads it, nothing
+  // may build it.
+  bool building = false;
+  int readers = 0;
 };
 
 struct Kernel : Holding<KernelHandle, ContextChild> {

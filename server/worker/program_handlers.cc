@@ -106,15 +106,13 @@ void DescribeBuild(Program& program, v1::BuildResponse& response, bool may_have_
   }
 }
 
-// Runs `work` beside the dispatch thread with the programs to itself, then `then`, then replies.
-Status RunJob(Session& session, Call& call, const Programs& programs,
-              std::function<Status(v1::Reply&)> work, std::function<void(v1::Reply&)> then = {}) {
-  for (const auto& program : programs) program->busy = true;
+// Runs `work` beside the dispatch thread, then `then` on that thread, and then replies.
+Status RunJob(Session& session, Call& call, std::function<Status(v1::Reply&)> work,
+              std::function<void(v1::Reply&)> then) {
   auto outcome = std::make_shared<std::pair<Status, v1::Reply>>();
   session.jobs.Run([outcome, work = std::move(work)] { outcome->first = work(outcome->second); },
-                   [&session, caller = call.caller, programs, outcome, then = std::move(then)] {
-                     for (const auto& program : programs) program->busy = false;
-                     if (then) then(outcome->second);
+                   [&session, caller = call.caller, outcome, then = std::move(then)] {
+                     then(outcome->second);
                      session.responder.Send(caller, outcome->first, outcome->second);
                    });
   call.deferred = true;
@@ -186,7 +184,7 @@ Status Export(const Program& program, const Devices& devices, v1::Binaries& resp
 
 Result<std::shared_ptr<Program>> FindIdleProgram(const Session& session, uint64_t id) {
   YONDER_LET(program, session.objects.Find<Program>(id));
-  if (program->busy) {
+  if (program->building) {
     return Status(CL_INVALID_OPERATION, absl::StrCat("program ", id, " is still being built"));
   }
   return program;
@@ -221,6 +219,8 @@ Status Answer(Session& session, const v1::SetSpecializationConstantRequest& requ
 Status Answer(Session& session, const v1::BuildProgramRequest& request, Call& call) {
   YONDER_LET(program, FindIdleProgram(session, request.program()));
   YONDER_LET(devices, session.objects.FindDevices(request.devices(), program->devices));
+  if (program->readers > 0)
+    return {CL_INVALID_OPERATION, "the program is being linked or exported"};
   std::string options = request.has_options() ? request.options() : request.options_bytes();
   if (!request.headers().empty()) {
     YONDER_LET(folder, WriteHeaders(request.headers()));
@@ -234,14 +234,17 @@ Status Answer(Session& session, const v1::BuildProgramRequest& request, Call& ca
     YONDER_LET(handle, FromSource(*program->context, *program->source));
     program->handle = std::move(handle);
   }
-  return RunJob(session, call, {program},
-                [program = program, devices = devices, options, id = request.program(),
-                 compile_only = request.compile_only()](v1::Reply& reply) {
-                  Status status = Build(*program, devices, options, compile_only);
-                  reply.mutable_build()->set_program(id);
-                  DescribeBuild(*program, *reply.mutable_build());
-                  return status;
-                });
+  program->building = true;
+  return RunJob(
+      session, call,
+      [program = program, devices = devices, options, id = request.program(),
+       compile_only = request.compile_only()](v1::Reply& reply) {
+        Status status = Build(*program, devices, options, compile_only);
+        reply.mutable_build()->set_program(id);
+        DescribeBuild(*program, *reply.mutable_build());
+        return status;
+      },
+      [program = program](v1::Reply& /*reply*/) { program->building = false; });
 }
 
 Status Answer(Session& session, const v1::LinkProgramRequest& request, Call& call) {
@@ -268,22 +271,29 @@ Status Answer(Session& session, const v1::LinkProgramRequest& request, Call& cal
     if (program->handle) DescribeBuild(*program, *reply.mutable_build());
     return Check(code, "link the program");
   };
+  for (const auto& input : inputs) ++input->readers;
   // A unary caller learns no ID from a failure, so it could never release the program.
-  const auto enter = [&session, program, id = id, chosen = request.id() != 0](v1::Reply& reply) {
-    if (!program->handle || (!chosen && reply.build().builds(0).status() != CL_BUILD_SUCCESS))
-      return;
+  const auto enter = [&session, program, inputs, id = id,
+                      chosen = request.id() != 0](v1::Reply& reply) {
+    for (const auto& input : inputs) --input->readers;
+    if (!program->handle) return;
+    if (!chosen && reply.build().builds(0).status() != CL_BUILD_SUCCESS) return;
     session.objects.Insert(id, program);
     reply.mutable_build()->set_program(id);
   };
-  return RunJob(session, call, inputs, link, enter);
+  return RunJob(session, call, link, enter);
 }
 
 Status Answer(Session& session, const v1::GetBinariesRequest& request, Call& call) {
   YONDER_LET(program, FindIdleProgram(session, request.program()));
   YONDER_LET(devices, session.objects.FindDevices(request.devices(), program->devices));
-  return RunJob(session, call, {program}, [program = program, devices = devices](v1::Reply& reply) {
-    return Export(*program, devices, *reply.mutable_binaries());
-  });
+  ++program->readers;
+  return RunJob(
+      session, call,
+      [program = program, devices = devices](v1::Reply& reply) {
+        return Export(*program, devices, *reply.mutable_binaries());
+      },
+      [program = program](v1::Reply& /*reply*/) { --program->readers; });
 }
 
 }  // namespace yonder::worker

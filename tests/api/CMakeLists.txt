@@ -4,6 +4,7 @@ add_executable(yonder_api_tests
   concurrency_test.cc
   event_test.cc
   fixture.cc
+  held_command_test.cc
   image_test.cc
   include_test.cc
   kernel_test.cc
@@ -20,7 +21,7 @@ set_target_properties(yonder_api_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BAT
 function(yonder_add_api_test name variable)
   add_test(NAME api.${name} COMMAND ${ARGN} $<TARGET_FILE:yonder_api_tests> --gtest_brief=1)
   set_tests_properties(api.${name} PROPERTIES
-    ENVIRONMENT "OCL_ICD_VENDORS=pocl.icd;YONDER_SERVERS=;${variable}" TIMEOUT 600)
+    ENVIRONMENT "OCL_ICD_VENDORS=pocl.icd;YONDER_SERVERS=;${variable}" TIMEOUT 300)
 endfunction()
 
 yonder_add_api_test(local "")

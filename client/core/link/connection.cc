@@ -181,8 +181,18 @@ void Connection::Poll(Lock& lock) {
   while (!receiving_ && lost_.ok() && ReceiveOnce(lock, Deadline())) continue;
 }
 
+bool Connection::congested() const { return lost_.ok() && transport_->backlog() > kMaxBacklog; }
+
+void Connection::ResumePostponed() {
+  while (!postponed_.empty() && !congested()) {
+    const std::function<void()> resume = std::move(postponed_.front());
+    postponed_.pop_front();
+    resume();
+  }
+}
+
 void Connection::Throttle(Lock& lock) {
-  if (transport_->backlog() <= kMaxBacklog) return;
+  if (!congested()) return;
   Wait(lock, [&] { return transport_->backlog() <= kMaxBacklog / 2 || !lost_.ok(); });
 }
 
@@ -214,6 +224,7 @@ bool Connection::ReceiveOnce(Lock& lock, Deadline deadline) {
     for (v1::Reply& reply : *replies_.mutable_replies()) Handle(reply);
   }
   receiving_ = false;
+  ResumePostponed();
   Notify();
   if (urgency_ > 0) background_wanted_.notify_one();
   return arrived;
@@ -255,12 +266,19 @@ void Connection::Lose(const Status& cause) {
     SetError(lost_, reply);
     handler(reply);
   }
+  ResumePostponed();
   Notify();
 }
 
+Status Connection::QueueFailure(uint64_t queue) const {
+  const auto found = queue_failures_.find(queue);
+  return found != queue_failures_.end() ? found->second : lost_;
+}
+
 Status Connection::TakeQueueFailure(uint64_t queue) {
-  auto failure = queue_failures_.extract(queue);
-  return failure ? failure.mapped() : lost_;
+  Status failure = QueueFailure(queue);
+  queue_failures_.erase(queue);
+  return failure;
 }
 
 void Connection::RunBackground() {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -65,13 +66,17 @@ class Connection {
   void Poll(Lock& lock);
   // Waits while the server is far behind.
   void Throttle(Lock& lock);
+  bool congested() const;
+  // Runs `resume` with the lock held, once the server has caught up or the session is lost.
+  void AfterCongestion(std::function<void()> resume) { postponed_.push_back(std::move(resume)); }
   // For a thread other than the receiver that has changed what waiters look at.
   void Notify();
   // While the count is not 0, replies are received at once even if nobody waits.
   void AddUrgency(int change);
   void Lose(const Status& cause);
   const Status& lost() const { return lost_; }
-  // Gives a queue's late failure, once.
+  // A queue's late failure stands until it is taken, to be returned by a blocking call.
+  Status QueueFailure(uint64_t queue) const;
   Status TakeQueueFailure(uint64_t queue);
   Statistics& statistics() { return statistics_; }
 
@@ -81,6 +86,7 @@ class Connection {
   // Says whether anything arrived.
   bool ReceiveOnce(Lock& lock, Deadline deadline);
   void Handle(v1::Reply& reply);
+  void ResumePostponed();
   void RunBackground();
 
   const std::string server_;
@@ -106,6 +112,7 @@ class Connection {
   uint64_t last_tag_ = 0;
   absl::flat_hash_map<uint64_t, ReplyHandler> handlers_;
   absl::flat_hash_map<uint64_t, Status> queue_failures_;
+  std::deque<std::function<void()>> postponed_;
   Reassembly reassembly_;
   Status lost_;
   Statistics statistics_;

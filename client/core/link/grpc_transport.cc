@@ -38,7 +38,12 @@ class GrpcTransport final : public Transport {
   }
 
   Tuning tuning() const override {
-    return {false, 32 * kKiB, 256 * kKiB, std::clamp(UsableCores() / 2, 4, 8)};
+    return {.shared_memory = false,
+            .batch_size = 32 * kKiB,
+            .inline_limit = 256 * kKiB,
+            .copiers = std::clamp(UsableCores() / 2, 4, 8),
+            .piece_size = kSlotSize,
+            .pieces_in_flight = 16};
   }
 
   void Send(const std::string& batch) override {

@@ -20,9 +20,16 @@ class SharedMemoryTransport final : public Transport {
         memory_(std::move(memory)),
         channel_(memory_->commands(), memory_->replies(), std::move(doorbell)) {}
 
-  // A frame costs so little that each command goes at once, and the device starts sooner.
+  // With cores to spare each command goes at once, and the device starts sooner. Without them,
+  // batches save switches between threads, and a few small pieces stay in the cache.
   Tuning tuning() const override {
-    return {true, 1, 64 * kKiB, std::clamp(UsableCores() / 2, 1, 8)};
+    const bool roomy = HasCoresToSpare();
+    return {.shared_memory = true,
+            .batch_size = roomy ? 1 : 32 * kKiB,
+            .inline_limit = 64 * kKiB,
+            .copiers = std::clamp(UsableCores() / 2, 1, 8),
+            .piece_size = roomy ? kSlotSize : kMiB,
+            .pieces_in_flight = roomy ? 16 : 4};
   }
 
   void Send(const std::string& batch) override { channel_.Send(kStreamRoute, batch); }

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "client/core/link/thread_pool.h"
@@ -20,23 +21,32 @@ class Staging {
 
   // Calls `use` with a slot: now, or when it is this caller's turn.
   void Take(std::function<void(uint32_t)> use) {
-    if (free_.empty()) return waiting_.push_back(std::move(use));
-    const uint32_t slot = free_.back();
-    free_.pop_back();
-    use(slot);
+    waiting_.push_back(std::move(use));
+    HandOut();
   }
 
   void Return(uint32_t slot) {
     free_.push_back(slot);
-    if (waiting_.empty()) return;
-    auto use = std::move(waiting_.front());
-    waiting_.pop_front();
-    Take(std::move(use));
+    HandOut();
   }
 
   ThreadPool& copiers() { return copiers_; }
 
  private:
+  // A use may return its slot at once, so this loops where it would otherwise recurse.
+  void HandOut() {
+    if (std::exchange(handing_out_, true)) return;
+    while (!free_.empty() && !waiting_.empty()) {
+      const auto use = std::move(waiting_.front());
+      const uint32_t slot = free_.back();
+      waiting_.pop_front();
+      free_.pop_back();
+      use(slot);
+    }
+    handing_out_ = false;
+  }
+
+  bool handing_out_ = false;
   // The slot that was used last is taken first, as it is likeliest to be in the cache.
   std::vector<uint32_t> free_;
   std::deque<std::function<void(uint32_t)>> waiting_;

@@ -22,6 +22,10 @@ class Transport {
     size_t inline_limit;
     // How many threads should call Put and Get at once.
     int copiers;
+    // The largest piece of a staged transfer, and how many of its pieces may hold slots at once.
+    // One that is stuck behind a long kernel must leave slots for other queues.
+    size_t piece_size;
+    int pieces_in_flight;
   };
 
   virtual ~Transport() = default;
