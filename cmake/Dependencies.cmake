@@ -15,6 +15,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/ClientGrpc.cmake)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # Only an example reads and writes pictures.
 pkg_check_modules(stb IMPORTED_TARGET stb)

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "absl/synchronization/mutex.h"
+#include "common/compression.h"
 #include "common/messages.h"
 #include "yonder/v1/service.pb.h"
 
@@ -56,6 +57,7 @@ std::optional<TransferMessage> TransferMessage::Parse(const grpc::ByteBuffer& bu
       if (field == Request::kSlotFieldNumber) message.slot = static_cast<uint32_t>(number);
       if (field == Request::kSerialFieldNumber) message.serial = number;
       if (field == Request::kSizeFieldNumber) message.size = number;
+      if (field == Request::kCompressedFieldNumber) message.compressed = number != 0;
     } else if (type == WireFormatLite::WIRETYPE_LENGTH_DELIMITED &&
                field == Request::kDataFieldNumber) {
       if (!input.ReadVarint64(&number) || number > buffer.Length()) return std::nullopt;
@@ -76,6 +78,7 @@ grpc::ByteBuffer TransferMessage::Serialize(std::span<const std::byte> data, voi
   fields.set_slot(slot);
   fields.set_serial(serial);
   fields.set_size(size);
+  fields.set_compressed(compressed);
   std::string header = fields.SerializeAsString();
   AppendFieldHeader(v1::TransferRequest::kDataFieldNumber, data.size(), header);
   const grpc::Slice parts[] = {grpc::Slice(header), grpc::Slice(const_cast<std::byte*>(data.data()),
@@ -83,17 +86,21 @@ grpc::ByteBuffer TransferMessage::Serialize(std::span<const std::byte> data, voi
   return {parts, std::size(parts)};
 }
 
-void TransferMessage::CopyData(std::byte* target) const {
+bool TransferMessage::CopyData(std::span<std::byte> target) const {
+  if (!compressed && data_size != target.size()) return false;
+  std::vector<std::byte> block(compressed ? data_size : 0);
+  std::byte* next = compressed ? block.data() : target.data();
   size_t skip = data_offset;
   size_t left = data_size;
   for (const grpc::Slice& slice : slices) {
     const size_t start = std::min(skip, slice.size());
     const size_t count = std::min(left, slice.size() - start);
-    if (count > 0) std::memcpy(target, slice.begin() + start, count);
+    if (count > 0) std::memcpy(next, slice.begin() + start, count);
     skip -= start;
     left -= count;
-    target += count;
+    next += count;
   }
+  return !compressed || Decompress(block, target);
 }
 
 }  // namespace yonder

@@ -27,11 +27,13 @@ struct TransferMessage {
   // Borrows `data`. gRPC calls `done(argument)` once it no longer reads it.
   grpc::ByteBuffer Serialize(std::span<const std::byte> data, void (*done)(void*),
                              void* argument) const;
-  void CopyData(std::byte* target) const;
+  // False unless the data, decompressed, fills `target` exactly.
+  bool CopyData(std::span<std::byte> target) const;
 
   uint32_t slot = 0;
   uint64_t serial = 0;
   uint64_t size = 0;
+  bool compressed = false;
 
   // Set by Parse.
   std::vector<grpc::Slice> slices;

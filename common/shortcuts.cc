@@ -12,8 +12,8 @@ namespace yonder {
 namespace {
 
 // In the order of the enumeration.
-constexpr std::array kShortcutNames = {"batching", "known-shapes", "early-write",
-                                       "spinning", "pinning",      "warm-context"};
+constexpr std::array kShortcutNames = {"batching",    "known-shapes", "early-write", "spinning",
+                                       "compression", "pinning",      "warm-context"};
 
 unsigned ReadDisabledShortcuts() {
   const char* list = std::getenv("YONDER_DISABLE");

@@ -5,6 +5,7 @@ import random
 import socket
 import struct
 import threading
+import time
 
 
 class Relay:
@@ -135,3 +136,11 @@ class CuttingRelay(Relay):
             sink.sendall(data)
         finally:
             self._hang_up(*victims)
+
+
+class SlowRelay(Relay):
+    """Carries at most 20 MB a second on each connection."""
+
+    def _forward(self, data, sink, upward):
+        time.sleep(len(data) / 20e6)
+        sink.sendall(data)

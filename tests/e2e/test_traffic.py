@@ -8,7 +8,7 @@ from pathlib import Path
 from clients import (GRPC, MIB, Client, TestCase, newest_worker, outcome, over_each_transport,
                      scenario, status_field)
 from harness import Daemon, process_status, wait_until
-from relay import HoldingRelay, Relay
+from relay import HoldingRelay, Relay, SlowRelay
 
 
 def threads_of(pid):
@@ -108,6 +108,23 @@ class TrafficTest(TestCase):
                 self.assertAlmostEqual(on_the_wire, size, delta=size / 100)
                 self.assertAlmostEqual(cost[counter], size, delta=size / 100)
             self.assertTrue(cost["intact"])
+
+    def test_a_slow_link_compresses_what_shrinks_unless_told_not_to(self):
+        def share_on_the_wire(kind, env):
+            with (SlowRelay(self.daemon.address) as relay,
+                  Client(scenario("traffic.transfer", 32, kind), relay.address, env) as client):
+                client.report()
+                client.next_report()
+                self.assertTrue(client.next_report()["intact"])
+                return relay.bytes_up / (32 * MIB), relay.bytes_down / (32 * MIB)
+
+        # The first pieces go plain, to learn the link's rate.
+        up, down = share_on_the_wire("repeating", GRPC)
+        self.assertLess(up, 0.6)
+        self.assertLess(down, 0.05)
+        for kind, env in (("noise", GRPC), ("repeating", {**GRPC, "YONDER_DISABLE": "compression"})):
+            for share in share_on_the_wire(kind, env):
+                self.assertAlmostEqual(share, 1, delta=0.01)
 
     def test_shared_memory_keeps_a_transfer_off_the_connection(self):
         with (Relay(self.daemon.address) as relay,

@@ -6,8 +6,15 @@
 #include <thread>
 
 #include "absl/cleanup/cleanup.h"
+#include "common/compression.h"
 
 namespace yonder::core {
+
+namespace {
+
+Status MalformedTransfer() { return {CL_OUT_OF_RESOURCES, "the server sent a malformed transfer"}; }
+
+}  // namespace
 
 struct GrpcLanes::Lane {
   std::shared_ptr<grpc::Channel> channel;
@@ -16,6 +23,7 @@ struct GrpcLanes::Lane {
   std::unique_ptr<grpc::ClientReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>> stream;
   // For host memory with padding between its rows.
   std::vector<std::byte> packed;
+  std::vector<std::byte> compressed;
 };
 
 GrpcLanes::GrpcLanes(const GrpcEndpoint& endpoint) : endpoint_(endpoint) {}
@@ -78,11 +86,13 @@ Result<TransferMessage> GrpcLanes::Exchange(Lane& lane, const TransferMessage& r
     auto promise = std::make_unique<std::promise<void>>();
     const std::future<void> data_returned = promise->get_future();
     grpc::ByteBuffer answer;
+    const Deadline start = Clock::now();
     const bool written = lane.stream->Write(request.Serialize(data, fulfil, promise.release()));
     if (written && lane.stream->Read(&answer)) {
       auto response = TransferMessage::Parse(answer);
-      if (response && response->data_size == request.size) return std::move(*response);
-      return Status(CL_OUT_OF_RESOURCES, "the server sent a malformed transfer");
+      if (!response) return MalformedTransfer();
+      meter_.Record(data.size() + response->data_size, Clock::now() - start);
+      return std::move(*response);
     }
     const grpc::Status failure = Close(lane);
     // With no answer, gRPC may still be reading the caller's memory until the connection is gone.
@@ -105,21 +115,25 @@ Status GrpcLanes::Put(uint32_t slot, const std::byte* host, const Layout& layout
     layout.Pack(host, lane.packed.data());
     host = lane.packed.data();
   }
-  return Exchange(lane, {.slot = slot, .serial = ++last_serial_}, {host, layout.PackedSize()})
+  const std::span<const std::byte> data(host, layout.PackedSize());
+  const bool compressed = meter_.ShouldCompress() && Compress(data, lane.compressed);
+  return Exchange(lane, {slot, ++last_serial_, data.size(), compressed},
+                  compressed ? lane.compressed : data)
       .status();
 }
 
 Status GrpcLanes::Get(uint32_t slot, std::byte* host, const Layout& layout) {
   Lane& lane = Borrow();
   const absl::Cleanup give_back = [&] { Return(lane); };
-  YONDER_LET(response, Exchange(lane, {.slot = slot, .size = layout.PackedSize()}, {}));
-  if (layout.IsPacked()) {
-    response.CopyData(host);
-    return {};
+  const size_t size = layout.PackedSize();
+  YONDER_LET(
+      response,
+      Exchange(lane, {.slot = slot, .size = size, .compressed = meter_.ShouldCompress()}, {}));
+  if (!layout.IsPacked()) lane.packed.resize(size);
+  if (!response.CopyData({layout.IsPacked() ? host : lane.packed.data(), size})) {
+    return MalformedTransfer();
   }
-  lane.packed.resize(layout.PackedSize());
-  response.CopyData(lane.packed.data());
-  layout.Unpack(lane.packed.data(), host);
+  if (!layout.IsPacked()) layout.Unpack(lane.packed.data(), host);
   return {};
 }
 

@@ -8,6 +8,7 @@
 
 #include "absl/base/thread_annotations.h"
 #include "client/core/link/grpc_endpoint.h"
+#include "client/core/link/link_meter.h"
 #include "common/grpc_bytes.h"
 #include "common/region.h"
 
@@ -37,6 +38,7 @@ class GrpcLanes {
 
   const GrpcEndpoint& endpoint_;
   std::atomic<uint64_t> last_serial_ = 0;
+  LinkMeter meter_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Lane>> lanes_ ABSL_GUARDED_BY(mutex_);
   std::vector<Lane*> idle_ ABSL_GUARDED_BY(mutex_);

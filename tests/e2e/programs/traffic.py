@@ -48,9 +48,11 @@ def creations():
     pause(total=counter.add_and_read(7), **cost)
 
 
-def transfer(mebibytes):
+def transfer(mebibytes, kind="noise"):
     device = Device()
     data = noise(int(mebibytes) * MIB, 1)
+    if kind == "repeating":
+        data = np.resize(data[:1000], data.size)
     back = np.zeros_like(data)
     buffer = device.buffer(data.nbytes)
     pause()
