@@ -15,6 +15,13 @@ constexpr int kCoresToSpare = 6;
 // Even with cores to spare, the scheduler may have put the thread that is waited for on this one.
 constexpr std::chrono::microseconds kYieldPeriod{40};
 
+// Leaves the core's resources to the other hardware thread on it, which may be the one waited for.
+void Relax() {
+#ifdef __x86_64__
+  for (int count = 0; count < 4; ++count) __builtin_ia32_pause();
+#endif
+}
+
 }  // namespace
 
 int UsableCores() {
@@ -40,6 +47,7 @@ bool Spinner::Until(absl::FunctionRef<bool()> ready) {
       penalty_ /= 2;
       return true;
     }
+    Relax();
     if (now - yielded < yield_period) continue;
     sched_yield();
     yielded = now;

@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t kMaxAcceptedLaunches = 4096;
 
+}  // namespace
+
 // The driver's answer to a launch of a new shape. Guarded by the session lock.
 struct Trial {
   // The launch is being enqueued, so its caller can still be told of a refusal.
@@ -19,8 +21,6 @@ struct Trial {
   bool sent = false;
   std::optional<Status> verdict;
 };
-
-}  // namespace
 
 // A launch that may be held. It has all its arguments, as other launches may overtake it.
 class Kernel::LaunchTask final : public Task {

@@ -17,7 +17,7 @@ namespace yonder::daemon {
 const google::protobuf::DescriptorPool& Schema() {
   using google::protobuf::DescriptorPool;
   // The pool borrows these bytes for good.
-  [[maybe_unused]] static const auto* const files = [] {
+  [[gnu::used]] static const auto* const files = [] {
     google::protobuf::FileDescriptorSet set;
     set.ParseFromArray(yonder_schema_begin,
                        static_cast<int>(yonder_schema_end - yonder_schema_begin));

@@ -50,7 +50,7 @@ v1::Device DescribeDevice(cl_device_id device, uint64_t id) {
 Result<v1::ListDevicesResponse> FindDevices(std::span<const std::string> filters,
                                             ObjectTable& objects) {
   auto platforms = ListIds<cl_platform_id>(clGetPlatformIDs);
-  std::ranges::stable_partition(platforms, HasGpu);
+  std::stable_partition(platforms.begin(), platforms.end(), HasGpu);
   v1::ListDevicesResponse list;
   std::vector<std::string> labels;
   for (cl_platform_id native_platform : platforms) {

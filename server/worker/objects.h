@@ -182,9 +182,9 @@ inline std::vector<cl_device_id> NativeDevices(const Devices& devices) {
 
 // A new object of a context.
 template <typename Kind, typename Owner>
-std::shared_ptr<Kind> Adopt(std::shared_ptr<Context> context, Owner handle) {
+std::shared_ptr<Kind> Adopt(const std::shared_ptr<Context>& context, Owner handle) {
   auto object = std::make_shared<Kind>();
-  object->context = std::move(context);
+  object->context = context;
   object->handle = std::move(handle);
   return object;
 }

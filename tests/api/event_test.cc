@@ -75,7 +75,7 @@ TEST_F(EventTest, UserEventIsSetOnceAndOnlyToAFinalStatus) {
 TEST_F(EventTest, BadWaitListsAreRefused) {
   const Memory buffer = NewBuffer(8);
   const Event event = Fill(queue_, buffer, 1);
-  const cl_event null_event = nullptr;
+  cl_event null_event = nullptr;
   const auto copy = [&](cl_uint count, const cl_event* list) {
     return clEnqueueCopyBuffer(queue_, buffer, buffer, 0, 4, 4, count, list, nullptr);
   };

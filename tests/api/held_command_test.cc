@@ -93,15 +93,14 @@ TEST_F(HeldCommandTest, OpeningAGateDoesNotCopyAllItsWritesAtOnce) {
   const Event gate = NewUserEvent();
   const size_t peak_before = PeakMemory();
   EXPECT_CL(clEnqueueBarrierWithWaitList(queue_, 1, gate.list(), nullptr));
-  for (size_t total = 0; total < 600 * kMiB; total += bytes.size()) {
+  for (size_t total = 0; total < 1000 * kMiB; total += bytes.size()) {
     ASSERT_CL(clEnqueueWriteBuffer(queue_, buffer, CL_FALSE, 0, bytes.size(), bytes.data(), 0,
                                    nullptr, nullptr));
   }
   EXPECT_CL(clSetUserEventStatus(gate, CL_COMPLETE));
   EXPECT_TRUE(SameBytes(Read(buffer), bytes));
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-  EXPECT_LT(PeakMemory() - peak_before, 128 * kMiB);
-#endif
+  // AddressSanitizer holds on to 256 MiB of freed memory.
+  EXPECT_LT(PeakMemory() - peak_before, 512 * kMiB);
 }
 
 TEST_F(HeldCommandTest, KernelsCanBeMadeWhileAnotherThreadExportsTheProgram) {

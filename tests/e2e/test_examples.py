@@ -37,7 +37,8 @@ class ExampleTest(SdkUserTest):
     def test_vector_addition_is_short_right_and_shown_as_it_is(self):
         source = (ROOT / "examples/vector_add.cc").read_text()
         self.assertLessEqual(len(source.splitlines()), 20)
-        self.assertIn(source, (ROOT / "docs/sdk.md").read_text())
+        for page in ("README.md", "docs/sdk.md"):
+            self.assertIn(source, (ROOT / page).read_text())
         self.assertEqual(self.run_program("yonder-example-vector-add").stdout, "11\n22\n33\n44\n")
 
     def test_nbody_agrees_with_the_host(self):

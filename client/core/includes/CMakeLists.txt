@@ -10,3 +10,7 @@ add_library(yonder_includes STATIC
   search.cc
   tokens.cc)
 target_link_libraries(yonder_includes PUBLIC yonder_base PRIVATE absl::strings)
+# With a sanitizer, GCC 12 takes an empty std::optional's storage for an uninitialized read.
+if(YONDER_SANITIZER)
+  target_compile_options(yonder_includes PRIVATE -Wno-maybe-uninitialized)
+endif()

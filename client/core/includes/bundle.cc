@@ -49,6 +49,7 @@ class Bundler {
     // whole pass has seen the final table.
     for (size_t known = 0; known != files_.size();) {
       known = files_.size();
+      // NOLINTNEXTLINE(modernize-loop-convert): resolving adds files.
       for (size_t i = 0; i < files_.size(); ++i) YONDER_TRY(ResolveAll(files_[i]));
     }
     return {};

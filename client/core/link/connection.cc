@@ -115,7 +115,7 @@ void Connection::Send(v1::Command& command, ReplyHandler handler) {
   }
   if (refusal.has_error()) return handler(refusal);
   command.set_tag(++last_tag_);
-  handlers_.emplace(last_tag_, std::move(handler));
+  handlers_[last_tag_] = std::move(handler);
   Send(command);
 }
 
