@@ -114,7 +114,7 @@ TEST_F(KernelTest, BufferArgumentCanBeNullInBothSpellings) {
   const Kernel kernel = NewKernel("maybe");
   const Memory out = NewBuffer(4);
   const Memory in = BufferWith(Words{5});
-  const cl_mem null_buffer = nullptr;
+  cl_mem null_buffer = nullptr;
   for (const cl_mem* value : {&null_buffer, in.list(), static_cast<const cl_mem*>(nullptr)}) {
     SetArguments(kernel, out);
     EXPECT_CL(clSetKernelArg(kernel, 1, sizeof(cl_mem), value));

@@ -57,7 +57,7 @@ TEST_F(LifetimeTest, CountsLeaveOutChildrenAndUnfinishedCommands) {
 TEST_F(LifetimeTest, ReleasedBufferLivesOnInItsSubBuffer) {
   const Bytes bytes = Noise(64, 1);
   Memory parent = BufferWith(bytes);
-  const cl_mem released = parent;
+  cl_mem released = parent;
   const Memory child = SubBuffer(parent, 0, 16);
   parent.Reset();
   ASSERT_EQ(Info<cl_mem>(clGetMemObjectInfo, child, CL_MEM_ASSOCIATED_MEMOBJECT), released);
@@ -69,7 +69,7 @@ TEST_F(LifetimeTest, ReleasedBufferLivesOnInItsSubBuffer) {
 
 TEST_F(LifetimeTest, ReleasedProgramLivesOnInItsKernel) {
   Program program = NewProgram(kAdvanceSource);
-  const cl_program released = program;
+  cl_program released = program;
   ASSERT_CL(Build(program));
   const Kernel kernel = Create(clCreateKernel, program, "advance");
   program.Reset();
@@ -84,7 +84,7 @@ TEST_F(LifetimeTest, ReleasedProgramLivesOnInItsKernel) {
 
 TEST_F(LifetimeTest, ReleasedContextLivesOnInItsQueueAndThenCallsBackInReverse) {
   Context context = NewContext();
-  const cl_context released = context;
+  cl_context released = context;
   CallbackLog* log = CallbackLog::New();
   EXPECT_CL(clSetContextDestructorCallback(context, LogDestruction<1>, log));
   EXPECT_CL(clSetContextDestructorCallback(context, LogDestruction<2>, log));

@@ -122,7 +122,8 @@ class TrafficTest(TestCase):
         up, down = share_on_the_wire("repeating", GRPC)
         self.assertLess(up, 0.6)
         self.assertLess(down, 0.05)
-        for kind, env in (("noise", GRPC), ("repeating", {**GRPC, "YONDER_DISABLE": "compression"})):
+        switched_off = {**GRPC, "YONDER_DISABLE": "compression"}
+        for kind, env in (("noise", GRPC), ("repeating", switched_off)):
             for share in share_on_the_wire(kind, env):
                 self.assertAlmostEqual(share, 1, delta=0.01)
 
