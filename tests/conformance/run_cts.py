@@ -41,7 +41,10 @@ Results = dict[tuple[str, str], str]
 
 def list_tests(program: pathlib.Path) -> list[str]:
     usage = subprocess.run([program, "-h"], capture_output=True, text=True, check=False).stdout
-    return re.findall(r"^\t(\w+)$", usage.partition("Test names:")[2], re.MULTILINE)
+    names = re.findall(r"^\t(\w+)$", usage, re.MULTILINE)
+    if not names:
+        sys.exit(f"{program} -h lists no tests; is it from the expected version of the CTS?")
+    return names
 
 
 def run_test(command: list[str], log: pathlib.Path, timeout: float) -> str:
