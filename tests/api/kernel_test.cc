@@ -115,7 +115,7 @@ TEST_F(KernelTest, BufferArgumentCanBeNullInBothSpellings) {
   const Memory out = NewBuffer(4);
   const Memory in = BufferWith(Words{5});
   cl_mem null_buffer = nullptr;
-  for (const cl_mem* value : {&null_buffer, in.list(), static_cast<const cl_mem*>(nullptr)}) {
+  for (const cl_mem* value : std::array<const cl_mem*, 3>{&null_buffer, in.list(), nullptr}) {
     SetArguments(kernel, out);
     EXPECT_CL(clSetKernelArg(kernel, 1, sizeof(cl_mem), value));
     EXPECT_CL(Launch(kernel, 1));
